@@ -1,0 +1,29 @@
+/* The names that the init-shim mutator writes into a pod and that the shim, the hook and the
+ * reaper read back. Mutated pods outlive releases, so a name is never changed or reused. */
+#pragma once
+
+/* Where the shim's volume is mounted. lastcall's image holds the same files at its root. */
+#define SHIM_DIRECTORY "/.lastcall"
+#define SHIM_INIT_NAME "lastcall-init"
+#define SHIM_HOOK_NAME "lastcall-hook.so"
+#define SHIM_INIT_PATH SHIM_DIRECTORY "/" SHIM_INIT_NAME
+#define SHIM_HOOK_PATH SHIM_DIRECTORY "/" SHIM_HOOK_NAME
+
+/* lastcall-init --install DIRECTORY: copy the shim and the hook that lies beside it. */
+#define SHIM_OPTION_INSTALL "--install"
+/* --grace SECONDS: about how long after the stop signal the kubelet sends SIGKILL. */
+#define SHIM_OPTION_GRACE "--grace"
+/* A workload that exits 0 after the stop signal gives 143, so that its Job goes on. */
+#define SHIM_OPTION_FAIL_ON_STOP "--fail-on-stop"
+/* --role ROLE: this container's place in the pod's order of stopping. None waits for nobody. */
+#define SHIM_OPTION_ROLE "--role"
+#define SHIM_ROLE_MAIN "main"     /* Others wait for it. */
+#define SHIM_ROLE_HELPER "helper" /* Waits for the main containers, unless it has a handler. */
+#define SHIM_ROLE_LAST "last"     /* Waits for the main containers. */
+
+/* A container with no command gets the hook, and the shim's options separated by spaces. */
+#define SHIM_HOOK_VARIABLE "LD_AUDIT"
+#define SHIM_OPTIONS_VARIABLE "LASTCALL_INIT_OPTIONS"
+
+/* Starts every line of the shim's report on survivors, before space-separated key=value pairs. */
+#define SHIM_REPORT_PREFIX "lastcall-init: "
