@@ -1,0 +1,1 @@
+"""What the process-level tests share. The fixtures are in conftest.py."""
