@@ -1,0 +1,33 @@
+{{- /* Combinations of values that the schema cannot refuse with a useful message. */}}
+{{- $config := include "lastcall.config" . | fromYaml }}
+{{- $certificates := .Values.certificates }}
+
+{{- if ne (toString $config.namespace) .Release.Namespace }}
+{{- fail "config.namespace differs from the release's namespace: remove it, and choose the namespace with --namespace" }}
+{{- end }}
+
+{{- if and (not .Values.reaper.enabled) (index ($config.mutators | default dict) "replacement-policy") }}
+{{- fail "config.mutators.replacement-policy needs the reaper, or a pod on a dead node blocks its Job for ever: remove it, or set reaper.enabled=true" }}
+{{- end }}
+
+{{- if and .Values.webhook.hostNetwork (eq (include "lastcall.port" .) "10250") }}
+{{- fail "webhook.port 10250 is the kubelet's on the host network: choose another" }}
+{{- end }}
+
+{{- if and (eq .Values.webhook.failurePolicy "Fail") (lt (int .Values.webhook.replicas) 2) }}
+{{- fail "webhook.failurePolicy=Fail with one replica refuses pods whenever that replica moves: set webhook.replicas to 2 or more" }}
+{{- end }}
+
+{{- if and (eq $certificates.source "secret") (not $certificates.secretName) }}
+{{- fail "certificates.source=secret needs certificates.secretName" }}
+{{- end }}
+{{- if and (ne $certificates.source "secret") (or $certificates.secretName $certificates.caBundle) }}
+{{- fail "certificates.secretName and certificates.caBundle need certificates.source=secret" }}
+{{- end }}
+{{- if and (ne $certificates.source "cert-manager") $certificates.issuerRef }}
+{{- fail "certificates.issuerRef needs certificates.source=cert-manager" }}
+{{- end }}
+
+{{- if and $config.shim.imageVolume (semverCompare "<1.33.0-0" .Capabilities.KubeVersion.Version) }}
+{{- fail "config.shim.imageVolume needs Kubernetes 1.35, or 1.33 with the ImageVolume feature gate: remove it" }}
+{{- end }}
