@@ -1,0 +1,1 @@
+"""What the scenarios share. The fixtures are in conftest.py."""
