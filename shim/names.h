@@ -20,6 +20,8 @@
 #define SHIM_ROLE_MAIN "main"     /* Others wait for it. */
 #define SHIM_ROLE_HELPER "helper" /* Waits for the main containers, unless it has a handler. */
 #define SHIM_ROLE_LAST "last"     /* Waits for the main containers. */
+/* --hold SECONDS: a container that waits does so at least this long, for a main one with no shim. */
+#define SHIM_OPTION_HOLD "--hold"
 
 /* A container with no command gets the hook, and the shim's options separated by spaces. */
 #define SHIM_HOOK_VARIABLE "LD_AUDIT"
@@ -27,3 +29,9 @@
 
 /* Starts every line of the shim's report on survivors, before space-separated key=value pairs. */
 #define SHIM_REPORT_PREFIX "lastcall-init: "
+
+/* --program PATH: the file to run, so that the command's first word is only its name. The hook
+ * passes it, because argv[0] need not be the program. */
+#define SHIM_OPTION_PROGRAM "--program"
+/* Lies beside the shim. Main containers hold a shared flock on it until they end. */
+#define SHIM_LOCK_NAME "lastcall.lock"

@@ -1,0 +1,191 @@
+#include "shim/init/launch.h"
+
+#include "shim/init/message.h"
+#include "shim/logic/programs.h"
+#include "shim/sys/syscall.h"
+
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+    SCRIPT_LIMIT = 64 * 1024
+};
+
+/* What container runtimes give an image that sets none */
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+/* Only an image that is built around s6-overlay, version 3 or 2, has these. */
+static const char S6_MARKERS[][32] = {"/package/admin/s6-overlay", "/etc/s6/init/init-stage1"};
+
+/* The kernel's struct sigaction, which is not the C library's. All zeroes is the default action. */
+typedef struct {
+    uintptr_t handler, flags, restorer;
+    SignalSet mask;
+} SignalAction;
+
+static int refuse(const char *name, long result)
+{
+    message_error("cannot run", name, result);
+    return result == -ENOENT || result == -ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+/* A file that is no program is not handed to sh, as execvp() would: runtimes refuse it. */
+_Noreturn static void execute(const Launch *launch)
+{
+    const long result = SYS(execve, launch->path.bytes, launch->arguments, launch->environment);
+    sys_exit(refuse(launch->path.bytes, result));
+}
+
+static Word search_path(const char *const *environment)
+{
+    for (; *environment; environment++) {
+        Word value = word_of(*environment);
+        if (word_skip(&value, "PATH="))
+            return value;
+    }
+    return word_of(DEFAULT_PATH);
+}
+
+static long check_executable(const Line *path)
+{
+    struct stat file = {0};
+    if (path->overflowed || SYS(newfstatat, AT_FDCWD, path->bytes, &file) < 0 || !S_ISREG(file.st_mode))
+        return -ENOENT;
+    /* faccessat() disregards the capabilities of a user other than root. */
+    const long result = SYS(faccessat2, AT_FDCWD, path->bytes, X_OK, AT_EACCESS);
+    if (result != -ENOSYS && result != -EPERM)
+        return result;
+    return file.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH) ? 0 : -EACCES;
+}
+
+static long find_in_path(Line *path, const char *name, const char *const *environment)
+{
+    long result = -ENOENT;
+    Word rest = search_path(environment);
+    const char *end = rest.bytes + rest.length;
+    for (bool last = false; !last;) {
+        const Word directory = word_split(&rest, ':');
+        last = directory.bytes + directory.length == end;
+        line_start(path, directory.length == 0 ? "." : "");
+        line_add_word(path, directory);
+        line_add(path, "/");
+        line_add(path, name);
+        const long verdict = check_executable(path);
+        if (verdict == 0)
+            return 0;
+        if (verdict == -EACCES)
+            result = verdict;
+    }
+    return result;
+}
+
+static bool is_s6_image(void)
+{
+    for (size_t i = 0; i < LENGTH_OF(S6_MARKERS); i++)
+        if (SYS(faccessat, AT_FDCWD, S6_MARKERS[i], F_OK) == 0)
+            return true;
+    return false;
+}
+
+/* Not inlined, so that the buffer is on the stack only for as long as it is needed. */
+__attribute__((noinline)) static bool script_execs_pid1(const char *path)
+{
+    char buffer[SCRIPT_LIMIT];
+    return programs_script_execs_pid1(sys_read_file(AT_FDCWD, path, buffer, sizeof buffer));
+}
+
+/* An entrypoint often prepares something and then executes the init, which it names itself or is
+ * given as an argument. A wrong yes only leaves the container as it is without lastcall. */
+static bool must_be_pid1(const Launch *launch, bool is_entrypoint)
+{
+    char buffer[256];
+    const char *path = launch->path.bytes;
+    if (programs_must_be_pid1(word_of(path)) ||
+        programs_must_be_pid1(sys_read_link(AT_FDCWD, path, buffer, sizeof buffer)))
+        return true;
+    for (const char *const *each = launch->arguments + 1; *each; each++) {
+        const Word argument = word_of(*each);
+        if ((**each == '/' && programs_must_be_pid1(argument)) || programs_script_execs_pid1(argument))
+            return true;
+    }
+    if (is_entrypoint && is_s6_image())
+        return true;
+    return word_equals(sys_read_file(AT_FDCWD, path, buffer, 2), "#!") && script_execs_pid1(path);
+}
+
+bool launch_prepare(Launch *launch, const InitOptions *options, const char *const *environment)
+{
+    const char *name = options->program ? options->program : options->command[0];
+    launch->arguments = options->command;
+    launch->environment = environment;
+    launch->terminal = -1;
+    line_start(&launch->path, name);
+
+    long result = launch->path.overflowed ? -ENAMETOOLONG : 0;
+    if (result == 0 && !options->program && !word_contains(word_of(name), "/"))
+        result = find_in_path(&launch->path, name, environment);
+    if (result < 0) {
+        launch->status = refuse(name, result);
+        return false;
+    }
+    if (SYS(getpid) == 1 && must_be_pid1(launch, options->program != NULL))
+        execute(launch);
+    return true;
+}
+
+/* The stream whose terminal has the shim in its foreground, or -1 */
+static int find_terminal(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        pid_t foreground = 0;
+        if (SYS(ioctl, stream, TIOCGPGRP, &foreground) == 0 && foreground == SYS(getpgid, 0))
+            return stream;
+    }
+    return -1;
+}
+
+static void take_terminal(int terminal)
+{
+    if (terminal < 0)
+        return;
+    const pid_t group = (pid_t)SYS(getpgid, 0);
+    SYS(ioctl, terminal, TIOCSPGRP, &group);
+}
+
+pid_t launch_start(Launch *launch)
+{
+    const SignalSet all = ~(SignalSet)0;
+    SignalSet blocked = 0;
+    SYS(rt_sigprocmask, SIG_SETMASK, &all, &blocked, sizeof all);
+    /* With SIGCHLD ignored the kernel would throw the child's status away. */
+    const SignalAction by_default = {0};
+    SignalAction on_child = {0};
+    SYS(rt_sigaction, SIGCHLD, &by_default, &on_child, sizeof all);
+    SYS(prctl, PR_SET_CHILD_SUBREAPER, 1);
+    launch->terminal = find_terminal();
+
+    /* The shim sleeps until the exec, so that it never takes its own copy for the workload. */
+    const pid_t child = sys_fork(CLONE_VFORK);
+    if (child > 0)
+        return child;
+    if (child == 0) {
+        /* In a group of its own, the workload gets Ctrl-C and `kill 0` once, and not again from the
+         * shim. It led a group as PID 1, too. */
+        SYS(setpgid, 0, 0);
+        take_terminal(launch->terminal);
+    } else {
+        SYS(prctl, PR_SET_CHILD_SUBREAPER, 0);
+    }
+    SYS(rt_sigaction, SIGCHLD, &on_child, NULL, sizeof all);
+    SYS(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof all);
+    execute(launch);
+}
+
+void launch_finish(const Launch *launch)
+{
+    take_terminal(launch->terminal);
+}

@@ -1,0 +1,42 @@
+/* lastcall-init: the init that lastcall puts in front of a container's command. */
+#include "shim/init/main.h"
+
+#include "shim/init/install.h"
+#include "shim/init/launch.h"
+#include "shim/init/message.h"
+#include "shim/init/supervise.h"
+#include "shim/names.h"
+#include "shim/sys/syscall.h"
+
+enum {
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2
+};
+
+static int print(const char *text)
+{
+    return sys_write_all(STDOUT_FILENO, word_of(text)) < 0 ? EXIT_FAILED : 0;
+}
+
+int init_main(const char *const *arguments, const char *const *environment)
+{
+    InitOptions options;
+    Line error;
+    if (!init_options_parse(arguments[0] ? arguments + 1 : arguments, &options, &error)) {
+        line_add(&error, " (see " SHIM_INIT_NAME " --help)");
+        message_error(error.bytes, NULL, 0);
+        return EXIT_USAGE;
+    }
+    switch (options.mode) {
+    case INIT_HELP:
+        return print(INIT_USAGE);
+    case INIT_VERSION:
+        return print(SHIM_INIT_NAME " " SHIM_VERSION "\n");
+    case INIT_INSTALL:
+        return install_files(options.directory, environment) ? 0 : EXIT_FAILED;
+    case INIT_RUN:
+        break;
+    }
+    Launch launch;
+    return launch_prepare(&launch, &options, environment) ? supervise(&options, &launch) : launch.status;
+}

@@ -1,0 +1,7 @@
+/* Tells stderr who is still alive, and what each is waiting for and holding. */
+#pragma once
+
+#include "shim/logic/ptree.h"
+
+/* Prints nothing if nobody is. */
+void report_survivors(const ProcessTree *tree, bool killed, Milliseconds elapsed, Milliseconds grace);

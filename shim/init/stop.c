@@ -1,0 +1,142 @@
+#include "shim/init/stop.h"
+
+#include "shim/init/pipes.h"
+#include "shim/init/proc.h"
+#include "shim/init/report.h"
+#include "shim/init/scan.h"
+#include "shim/logic/survivors.h"
+#include "shim/logic/turns.h"
+#include "shim/sys/syscall.h"
+
+enum {
+    MAX_PAUSE_MS = 100,
+    IDLE_TO_BUSY = 20,      /* While nothing happens, the checkpoint gets the CPU, however large the tree. */
+    REPORT_DELAY_MS = 1000, /* A helper that signals late does not report at once. */
+    KILL_PATIENCE_MS = 2000,
+};
+
+/* A process is stopped once, so there is one of these. */
+static struct {
+    ProcessTree tree;
+    Turns turns;
+    Milliseconds signalled_at;
+    Milliseconds grace;
+    Milliseconds report_at;
+    Milliseconds look_at;
+    Milliseconds rested_at; /* No look before this, whatever happens */
+    Milliseconds pause;
+    bool forwarded; /* The child was signalled blindly. */
+    bool acted;
+} stop;
+
+static void send(const Process *process, int signal)
+{
+    const bool repeat = stop.forwarded && process->pid == stop.turns.child && signal == stop.turns.signal;
+    if (!repeat)
+        proc_send(process, signal);
+    stop.acted = true;
+}
+
+static void adopt_pipes(const Process *parent)
+{
+    pipes_adopt(&stop.tree, parent);
+}
+
+static Milliseconds greater(Milliseconds a, Milliseconds b)
+{
+    return a > b ? a : b;
+}
+
+void stop_begin(int signal, Milliseconds signalled_at, Milliseconds grace)
+{
+    turns_release(&stop.turns, &stop.tree);
+    stop.turns = (Turns){.effects = {send, adopt_pipes}, .signal = signal};
+    stop.signalled_at = signalled_at;
+    stop.grace = grace;
+    stop.report_at = greater(signalled_at + survivors_next_report(0, grace), sys_now() + REPORT_DELAY_MS);
+    stop.look_at = 0;
+    stop.forwarded = false;
+}
+
+/* What any init does, for when /proc is of no use or hides the child. */
+static void forward_blindly(pid_t child)
+{
+    const Process *known = ptree_find(&stop.tree, child);
+    if (child == 0 || stop.forwarded || (stop.turns.begun && known && known->marks.signal != 0))
+        return;
+    proc_send_to_child(child, stop.turns.signal);
+    proc_send_to_child(child, SIGCONT);
+    stop.forwarded = true;
+}
+
+/* False if there is no point in waiting any longer. */
+static bool report_if_due(Milliseconds now)
+{
+    const Milliseconds elapsed = now - stop.signalled_at;
+    if (stop.turns.killing) {
+        if (now < stop.turns.kill_at + KILL_PATIENCE_MS)
+            return true;
+        report_survivors(&stop.tree, true, elapsed, stop.grace);
+        return false;
+    }
+    if (stop.turns.signal != 0 && now >= stop.report_at) {
+        report_survivors(&stop.tree, false, elapsed, stop.grace);
+        stop.report_at = stop.signalled_at + survivors_next_report(elapsed, stop.grace);
+    }
+    return true;
+}
+
+static void schedule(Milliseconds began, bool eventful)
+{
+    const Milliseconds now = sys_now();
+    const Milliseconds cost = now - began;
+    stop.pause = eventful ? 1 : 2 * stop.pause + 1;
+    if (stop.pause > MAX_PAUSE_MS)
+        stop.pause = MAX_PAUSE_MS;
+    stop.rested_at = now + cost;
+    stop.look_at = now + greater(stop.pause, eventful ? cost : IDLE_TO_BUSY * cost);
+    if (stop.turns.urgent)
+        stop.rested_at = stop.look_at = now + 1;
+    if (stop.turns.signal != 0 && !stop.turns.killing && stop.report_at < stop.look_at)
+        stop.look_at = greater(stop.report_at, stop.rested_at);
+}
+
+static bool look(const Family *family, Milliseconds now)
+{
+    const bool first = !stop.turns.begun;
+    stop.turns.child = family->child;
+    stop.acted = false;
+    if (!scan_refresh(&stop.tree)) {
+        turns_release(&stop.turns, &stop.tree);
+        forward_blindly(family->child);
+        stop.rested_at = stop.look_at = now + MAX_PAUSE_MS;
+        return family->child != 0;
+    }
+    if (family->child == 0 && !family->has_children && !stop.tree.top.links.first_child)
+        return false;
+    if (first && !ptree_find(&stop.tree, family->child))
+        forward_blindly(family->child);
+    turns_step(&stop.turns, &stop.tree, now);
+    schedule(now, stop.acted || family->reaped);
+    if (!report_if_due(now))
+        return false;
+    stop.look_at = greater(stop.look_at, stop.rested_at);
+    return true;
+}
+
+bool stop_step(Family *family, Milliseconds *wake_at)
+{
+    /* Only PID 1 answers for processes that are not its descendants. */
+    if (family->child == 0 && !family->has_children && SYS(getpid) != 1)
+        return false;
+    const Milliseconds now = sys_now();
+    if (family->reaped && stop.rested_at < stop.look_at)
+        stop.look_at = stop.rested_at;
+    if (now >= stop.look_at || (family->reaped && !family->has_children)) {
+        if (!look(family, now))
+            return false;
+        family->reaped = false;
+    }
+    *wake_at = pipes_drain() ? now + 1 : stop.look_at;
+    return true;
+}

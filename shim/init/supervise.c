@@ -1,0 +1,171 @@
+#include "shim/init/supervise.h"
+
+#include "shim/init/proc.h"
+#include "shim/init/role.h"
+#include "shim/init/scan.h"
+#include "shim/init/stop.h"
+#include "shim/sys/syscall.h"
+
+#include <sys/wait.h>
+#include <time.h>
+
+enum {
+    NEVER = -1,
+    LOCK_POLL_MS = 50,
+    SIGNALLED_STATUS = 128,
+    LEAST_GRACE_MS = 2000
+};
+
+static const SignalSet JOB_CONTROL =
+    SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
+
+typedef enum {
+    PHASE_RUNNING,
+    PHASE_DEFERRING, /* A helper has the stop signal, and waits for the main containers. */
+    PHASE_STOPPING,
+} Phase;
+
+typedef struct {
+    const InitOptions *options;
+    int lock;
+    Family family;
+    int status;
+    Phase phase;
+    int signal; /* The stop signal; while running, the last that may have been one */
+    Milliseconds signalled_at;
+    Milliseconds defer_until;
+} Supervisor;
+
+static bool within_grace(const Supervisor *self)
+{
+    return self->signal != 0 && sys_now() - self->signalled_at <= self->options->grace + LEAST_GRACE_MS;
+}
+
+static void begin_stopping(Supervisor *self, int signal)
+{
+    self->phase = PHASE_STOPPING;
+    stop_begin(signal, signal == 0 ? sys_now() : self->signalled_at, self->options->grace);
+}
+
+/* An image may name any signal as its STOPSIGNAL, and nobody tells the shim which. It shows when
+ * the child ends soon after the runtime sent one. */
+static void on_child_exit(Supervisor *self, int wait_status)
+{
+    self->status =
+        WIFSIGNALED(wait_status) ? SIGNALLED_STATUS + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    self->family.child = 0;
+    const bool stopped = self->phase != PHASE_RUNNING || within_grace(self);
+    if (self->phase != PHASE_STOPPING) {
+        const bool died_of_it = self->status == SIGNALLED_STATUS + self->signal;
+        begin_stopping(self, !stopped ? 0 : died_of_it ? self->signal : SIGTERM);
+    }
+    if (stopped && self->status == 0 && self->options->fail_on_stop)
+        self->status = SIGNALLED_STATUS + SIGTERM;
+}
+
+static void reap(Supervisor *self)
+{
+    int wait_status = 0;
+    pid_t pid = 0;
+    while ((pid = (pid_t)SYS(wait4, -1, &wait_status, WNOHANG | WUNTRACED | __WALL)) > 0) {
+        if (WIFSTOPPED(wait_status)) {
+            /* Ctrl-Z does nothing to a PID 1, and there is no shell here to type `fg` into. */
+            if (pid == self->family.child && WSTOPSIG(wait_status) == SIGTSTP)
+                SYS(kill, -pid, SIGCONT);
+            continue;
+        }
+        self->family.reaped = true;
+        if (pid == self->family.child)
+            on_child_exit(self, wait_status);
+    }
+    self->family.has_children = pid == 0;
+}
+
+/* The runtime is outside the PID namespace, where a sender has no number. */
+static bool is_from_outside(const siginfo_t *info)
+{
+    return info->si_code == SI_USER && (info->si_pid == 0 || info->si_pid == SYS(getppid));
+}
+
+/* SIGQUIT stops nginx, and makes Java print its threads. Either way forwarding it is right, unless
+ * the child is a shell, where it would go no further. */
+static bool is_stop_signal(const Supervisor *self, const siginfo_t *info)
+{
+    Process child;
+    if (info->si_signo == SIGQUIT)
+        return is_from_outside(info) && scan_process(self->family.child, &child) &&
+               child.kind == PROCESS_SHELL;
+    return info->si_signo == SIGTERM || info->si_signo == SIGINT;
+}
+
+static void on_stop_signal(Supervisor *self, int signal)
+{
+    self->signal = signal;
+    self->signalled_at = sys_now();
+    self->defer_until = self->signalled_at + role_patience(self->options, self->family.child, signal);
+    self->phase = PHASE_DEFERRING;
+}
+
+static void on_signal(Supervisor *self, const siginfo_t *info)
+{
+    const int signal = info->si_signo;
+    const bool own_sigpipe = info->si_code == SI_USER && info->si_pid == SYS(getpid);
+    if (signal == SIGCHLD || own_sigpipe || self->family.child == 0)
+        return;
+
+    if (self->phase != PHASE_RUNNING && within_grace(self)) {
+        /* A preStop hook's SIGTERM and then the kubelet's are one stop. A second Ctrl-C is meant. */
+        if (signal != SIGTERM)
+            proc_send_to_child(self->family.child, signal);
+        else if (self->signal != SIGTERM)
+            on_stop_signal(self, signal);
+    } else if (is_stop_signal(self, info)) {
+        on_stop_signal(self, signal);
+    } else {
+        proc_send_to_child(self->family.child, signal);
+        if (self->phase == PHASE_RUNNING && is_from_outside(info) && !(SIGNAL_BIT(signal) & JOB_CONTROL)) {
+            self->signal = signal;
+            self->signalled_at = sys_now();
+        }
+    }
+}
+
+static bool await_signal(siginfo_t *info, Milliseconds wake_at)
+{
+    const SignalSet all = ~(SignalSet)0;
+    struct timespec timeout = {0};
+    const Milliseconds left = wake_at == NEVER ? 0 : wake_at - sys_now();
+    if (left > 0)
+        timeout = (struct timespec){.tv_sec = left / 1000, .tv_nsec = left % 1000 * 1000000};
+    return SYS(rt_sigtimedwait, &all, info, wake_at == NEVER ? NULL : &timeout, sizeof all) > 0;
+}
+
+/* False when all is over. */
+static bool advance(Supervisor *self, Milliseconds *wake_at)
+{
+    if (self->phase == PHASE_DEFERRING) {
+        const Milliseconds now = sys_now();
+        *wake_at = now + LOCK_POLL_MS;
+        const bool held = now < self->signalled_at + self->options->hold;
+        if (now >= self->defer_until || !(held || role_main_is_running(self->lock)))
+            begin_stopping(self, self->signal);
+    }
+    return self->phase != PHASE_STOPPING || stop_step(&self->family, wake_at);
+}
+
+int supervise(const InitOptions *options, Launch *launch)
+{
+    Supervisor self = {.options = options, .lock = role_open_lock(options->role, launch->environment)};
+    self.family.child = launch_start(launch);
+    Milliseconds wake_at = NEVER;
+    do {
+        siginfo_t info = {0};
+        const bool signalled = await_signal(&info, wake_at);
+        /* First, so that a workload which ended before the signal is not taken for a stopped one. */
+        reap(&self);
+        if (signalled)
+            on_signal(&self, &info);
+    } while (advance(&self, &wake_at));
+    launch_finish(launch);
+    return self.status;
+}

@@ -1,0 +1,36 @@
+/* The command line of lastcall-init. */
+#pragma once
+
+#include "shim/logic/process.h"
+#include "shim/logic/word.h"
+
+typedef enum {
+    INIT_RUN,
+    INIT_INSTALL,
+    INIT_HELP,
+    INIT_VERSION,
+} InitMode;
+
+typedef enum {
+    INIT_ROLE_NONE,
+    INIT_ROLE_MAIN,
+    INIT_ROLE_HELPER,
+    INIT_ROLE_LAST,
+} InitRole;
+
+/* Its pointers are into the arguments. */
+typedef struct {
+    InitMode mode;
+    InitRole role;
+    bool fail_on_stop;
+    Milliseconds grace;
+    Milliseconds hold;
+    const char *directory;      /* To install into */
+    const char *program;        /* The file to run; NULL to look for the command's first word */
+    const char *const *command; /* Ends with NULL */
+} InitOptions;
+
+/* `arguments` come after the shim's own name and end with NULL. On failure `error` says why. */
+bool init_options_parse(const char *const *arguments, InitOptions *options, Line *error);
+
+extern const char INIT_USAGE[];

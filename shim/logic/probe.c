@@ -1,0 +1,203 @@
+#include "shim/logic/probe.h"
+
+enum {
+    FREEZE_LIMIT_MS = 500,  /* A child in uninterruptible sleep may never stop. */
+    LISTEN_LIMIT_MS = 2000, /* For the shell to take the signal and sleep again */
+    COMMAND_LIMIT_MS = 250, /* For a command such as pkill, which may do the forwarding */
+    MAX_ROUNDS = 16,        /* A trap may be an endless loop of commands. */
+    /* A look lists the processes before it reads them, so the first may miss a new child. */
+    QUIET_LOOKS = 2,
+};
+
+/* These come from the kernel or from the shim, and tell nothing about the shell. */
+static const SignalSet BACKGROUND_NOISE = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGSTOP) |
+                                          SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF) |
+                                          SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGPIPE);
+
+int probe_heard_signal(const Process *process)
+{
+    const SignalSet heard = process->pending & ~process->marks.pending & ~BACKGROUND_NOISE;
+    if (heard & SIGNAL_BIT(SIGTERM))
+        return SIGTERM;
+    return heard == 0 ? 0 : __builtin_ctzll(heard) + 1;
+}
+
+bool probe_is_freezing(const Process *shell)
+{
+    return shell->marks.probe.stage == PROBE_FREEZING || shell->marks.probe.stage == PROBE_LISTENING;
+}
+
+/* Nobody may notice. A shell with job control sees a child stop, as su and sudo do, and the kernel
+ * hangs up on a group that has a stopped member when it loses its last parent in its session. */
+static bool may_stop(const ProcessTree *tree, const Process *process)
+{
+    const Process *parent = process->links.parent;
+    if (process->session != tree->top.session && process->group != process->session)
+        return false;
+    if (parent == &tree->top)
+        return process->parent == tree->top.pid;
+    return process_is_relay(parent) && !parent->links.job_control;
+}
+
+/* A child that the shell started after it had the signal */
+static bool is_trap_command(const Process *shell, const Process *child)
+{
+    return child->links.parent == shell && child->marks.heir_of != shell->pid;
+}
+
+static bool is_watched(const ProcessTree *tree, const Process *shell, const Process *process)
+{
+    return process->marks.turn == TURN_NONE && !is_trap_command(shell, process) && may_stop(tree, process);
+}
+
+static void enter(Process *shell, ProbeStage stage, Milliseconds now)
+{
+    shell->marks.probe.stage = stage;
+    shell->marks.probe.stage_began = now;
+    shell->marks.probe.quiet_looks = 0;
+}
+
+void probe_begin(Process *shell, Milliseconds now)
+{
+    enter(shell, PROBE_FREEZING, now);
+}
+
+/* Goes on through inner shells, which `kill 0` passes by. True once all are still. */
+static bool freeze_family(const ProcessTree *tree, const Process *shell, const Effects *effects)
+{
+    bool still = true;
+    for (Process *process = shell->links.first_child; process;) {
+        const bool watched = is_watched(tree, shell, process);
+        if (watched) {
+            if (process->marks.frozen_for == 0) {
+                process->marks.pending = process->pending;
+                effects->send(process, SIGSTOP);
+            }
+            process->marks.frozen_for = shell->pid;
+            still = still && (process->state == 'T' || process->state == 't');
+        }
+        process = ptree_next(process, shell, watched);
+    }
+    return still;
+}
+
+static void freeze(const ProcessTree *tree, Process *shell, int signal, const Effects *effects,
+                   Milliseconds now)
+{
+    Probe *probe = &shell->marks.probe;
+    if (probe->round == 0) {
+        ptree_name_heirs(shell);
+        probe->reaped_faults = shell->reaped_faults;
+        probe->stack_pointer = shell->stack_pointer;
+    }
+    /* A running shell may be about to start a child, which would pass for a command of its trap. */
+    const bool still = freeze_family(tree, shell, effects) && shell->state != 'R';
+    if (!still && now - probe->stage_began < FREEZE_LIMIT_MS)
+        return;
+    if (shell->marks.signal == 0) {
+        shell->marks.signal = signal;
+        effects->send(shell, signal);
+    }
+    shell->marks.frozen_for = 0;
+    effects->send(shell, SIGCONT);
+    enter(shell, PROBE_LISTENING, now);
+}
+
+static bool has_busy_command(const Process *shell)
+{
+    EACH_CHILD(child, shell) {
+        if (!is_trap_command(shell, child))
+            continue;
+        for (const Process *part = child; part; part = ptree_next(part, child, true))
+            if (part->state == 'R' || part->state == 'D')
+                return true;
+    }
+    return false;
+}
+
+static bool has_settled(Process *shell, Milliseconds now)
+{
+    Probe *probe = &shell->marks.probe;
+    const Milliseconds elapsed = now - probe->stage_began;
+    const bool asleep = shell->state == 'S' && !(shell->pending & SIGNAL_BIT(shell->marks.signal));
+    const bool quiet = asleep && (elapsed >= COMMAND_LIMIT_MS || !has_busy_command(shell));
+    probe->quiet_looks = quiet ? probe->quiet_looks + 1 : 0;
+    return probe->quiet_looks >= QUIET_LOOKS || elapsed >= LISTEN_LIMIT_MS;
+}
+
+static bool has_acted(const Process *shell)
+{
+    const Probe *probe = &shell->marks.probe;
+    if (shell->reaped_faults != probe->reaped_faults)
+        return true;
+    /* Its children could not be stopped, but a trap waits at another depth of the stack. */
+    if (shell->links.job_control && probe->stack_pointer != 0 && shell->stack_pointer != 0 &&
+        shell->stack_pointer != probe->stack_pointer)
+        return true;
+    EACH_DESCENDANT(process, shell)
+        if (is_trap_command(shell, process) ||
+            (process->marks.frozen_for == shell->pid && probe_heard_signal(process) != 0))
+            return true;
+    return false;
+}
+
+/* The trap is put off until the foreground job ends. With no such job it ran, and told nobody. */
+static void pass_turn(const Process *shell)
+{
+    const bool has_job = ptree_mark_foreground_job(shell);
+    EACH_CHILD(child, shell)
+        if (child->marks.turn == TURN_NONE && (child->links.in_foreground_job || !has_job))
+            child->marks.turn = TURN_DUE;
+}
+
+static unsigned count_children(const Process *shell)
+{
+    unsigned count = 0;
+    EACH_CHILD(child, shell)
+        count++;
+    return count;
+}
+
+/* Whether the shell waits for one child, and may go on to signal another. */
+static bool deserves_another_round(const ProcessTree *tree, const Process *shell)
+{
+    if (shell->marks.probe.round >= MAX_ROUNDS || !may_stop(tree, shell) ||
+        (shell->waits_for != WAITS_FOR_CHILD && shell->waits_for != WAITS_FOR_HANDLER))
+        return false;
+    unsigned untold = 0;
+    EACH_CHILD(child, shell)
+        if (is_watched(tree, shell, child) && probe_heard_signal(child) == 0)
+            untold++;
+    return untold > 0 && untold < count_children(shell);
+}
+
+static void conclude(const ProcessTree *tree, Process *shell, const Effects *effects, Milliseconds now)
+{
+    if (shell->marks.probe.round++ == 0 && !has_acted(shell))
+        pass_turn(shell);
+    if (!deserves_another_round(tree, shell)) {
+        enter(shell, PROBE_NONE, now);
+        return;
+    }
+    shell->marks.probe.children = count_children(shell);
+    shell->marks.pending = shell->pending;
+    effects->send(shell, SIGSTOP);
+    enter(shell, PROBE_HOLDING, now);
+}
+
+static bool has_reason_to_run(const Process *shell)
+{
+    return count_children(shell) != shell->marks.probe.children || probe_heard_signal(shell) != 0;
+}
+
+void probe_advance(const ProcessTree *tree, Process *shell, int signal, const Effects *effects,
+                   Milliseconds now)
+{
+    if (shell->marks.probe.stage == PROBE_HOLDING && has_reason_to_run(shell))
+        enter(shell, PROBE_FREEZING, now);
+
+    if (shell->marks.probe.stage == PROBE_FREEZING)
+        freeze(tree, shell, signal, effects, now);
+    else if (shell->marks.probe.stage == PROBE_LISTENING && has_settled(shell, now))
+        conclude(tree, shell, effects, now);
+}

@@ -1,0 +1,23 @@
+/* Reads the text of the files under /proc/PID. A process chooses parts of it, so none is trusted. */
+#pragma once
+
+#include "shim/logic/process.h"
+#include "shim/logic/word.h"
+
+/* `stat`: pid, state, parent, group, session, threads, start time and reaped_faults. */
+bool procfs_parse_stat(Word text, Process *process);
+
+/* `status`: state, user, group and the signal sets. False if it lacks the state or the user. */
+bool procfs_parse_status(Word text, Process *process);
+
+/* `syscall`: waits_for and stack_pointer. False if the text tells neither. */
+bool procfs_parse_syscall(Word text, Process *process);
+
+/* `wchan`, for where `syscall` may not be read. */
+WaitReason procfs_parse_wchan(Word text);
+
+/* The inode in a link under fd/ such as "pipe:[7]", or 0. */
+uint64_t procfs_parse_pipe(Word link);
+
+/* An entry of /proc, task/ or fd/ as a number, or -1. */
+int procfs_parse_id(Word name);

@@ -1,0 +1,19 @@
+/* The programs and devices that the shim knows by name. */
+#pragma once
+
+#include "shim/logic/process.h"
+#include "shim/logic/word.h"
+
+/* Whether /proc/PID/exe leaves the program open: it is empty, busybox, an emulator or the loader. */
+bool programs_is_ambiguous(Word executable);
+
+/* From the path of the executable or, where that is ambiguous, from argv[0]. */
+ProcessKind programs_kind(Word path);
+
+/* systemd, s6 and the other inits that refuse to run, or run as something else, unless PID 1. */
+bool programs_must_be_pid1(Word path);
+
+/* Whether this shell text hands over to one of those with `exec`. */
+bool programs_script_execs_pid1(Word script);
+
+bool programs_is_accelerator_device(Word path);

@@ -1,0 +1,152 @@
+#include "shim/logic/ptree.h"
+
+void ptree_inherit_marks(ProcessTree *tree, const ProcessTree *earlier)
+{
+    size_t old = 0;
+    for (size_t i = 0; i < tree->count; i++) {
+        Process *process = &tree->processes[i];
+        while (old < earlier->count && earlier->processes[old].pid < process->pid)
+            old++;
+        if (old == earlier->count)
+            return;
+        const Process *before = &earlier->processes[old];
+        if (before->pid == process->pid && before->started == process->started)
+            process->marks = before->marks;
+    }
+}
+
+Process *ptree_find(const ProcessTree *tree, pid_t pid)
+{
+    size_t low = 0;
+    size_t high = tree->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        Process *process = &tree->processes[middle];
+        if (process->pid == pid)
+            return process_is_gone(process) ? NULL : process;
+        if (process->pid < pid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+Process *ptree_next(const Process *process, const Process *ancestor, bool descend)
+{
+    if (descend && process->links.first_child)
+        return process->links.first_child;
+    for (; process != ancestor; process = process->links.parent)
+        if (process->links.next_sibling)
+            return process->links.next_sibling;
+    return NULL;
+}
+
+static Process *find_parent(ProcessTree *tree, const Process *process)
+{
+    if (process->parent == tree->top.pid)
+        return &tree->top;
+    Process *parent = ptree_find(tree, process->parent);
+    /* A look is not atomic: the parent may have ended during it, and its pid have been reused. */
+    if (parent && parent->started <= process->started)
+        return parent;
+    return tree->top.pid == 1 || process->marks.member ? &tree->top : NULL;
+}
+
+/* An entry of the table is 1 + 2 * the writer's index + which of its outputs; 0 ends a chain. */
+static void index_outputs(ProcessTree *tree, Process *writer)
+{
+    for (uint32_t which = 0; which < 2; which++) {
+        if (writer->outputs[which] == 0)
+            continue;
+        uint32_t *bucket = &tree->processes[writer->outputs[which] % tree->count].links.pipe_bucket;
+        writer->links.pipe_next[which] = *bucket;
+        *bucket = 1 + 2 * (uint32_t)(writer - tree->processes) + which;
+    }
+}
+
+bool ptree_has_writer(const ProcessTree *tree, uint64_t pipe, const Process *reader)
+{
+    if (tree->count == 0)
+        return false;
+    for (uint32_t entry = tree->processes[pipe % tree->count].links.pipe_bucket; entry != 0;) {
+        const Process *writer = &tree->processes[(entry - 1) / 2];
+        const uint32_t which = (entry - 1) % 2;
+        if (writer != reader && writer->outputs[which] == pipe)
+            return true;
+        entry = writer->links.pipe_next[which];
+    }
+    return false;
+}
+
+void ptree_link(ProcessTree *tree)
+{
+    tree->top.links = (Links){0};
+    for (size_t i = 0; i < tree->count; i++)
+        tree->processes[i].links = (Links){0};
+
+    for (size_t i = tree->count; i-- > 0;) {
+        Process *process = &tree->processes[i];
+        if (process_is_gone(process) || process->pid == tree->top.pid)
+            continue;
+        Process *parent = find_parent(tree, process);
+        if (!parent)
+            continue;
+        process->links.parent = parent;
+        process->links.next_sibling = parent->links.first_child;
+        parent->links.first_child = process;
+        if (parent->kind == PROCESS_SHELL && process->session == parent->session &&
+            process->group != parent->group)
+            parent->links.job_control = true;
+    }
+
+    EACH_DESCENDANT(process, &tree->top) {
+        process->marks.member = true;
+        index_outputs(tree, process);
+    }
+}
+
+/* A shell starts `command &` with both of these ignored, though the command may undo that. */
+static bool looks_like_background(const Process *child)
+{
+    return process_ignores(child, SIGINT) && process_ignores(child, SIGQUIT);
+}
+
+static Process *earlier_in_pipeline(const Process *reader)
+{
+    if (reader->input == 0)
+        return NULL;
+    EACH_CHILD(sibling, reader->links.parent)
+        if (sibling->outputs[0] == reader->input && !sibling->links.in_foreground_job)
+            return sibling;
+    return NULL;
+}
+
+/* A parent starts nothing while it waits for a job, so that job is its youngest. */
+bool ptree_mark_foreground_job(const Process *parent)
+{
+    Process *youngest = NULL;
+    EACH_CHILD(child, parent) {
+        child->links.in_foreground_job = false;
+        if (!youngest || child->started >= youngest->started)
+            youngest = child;
+    }
+    const bool waits = process_is_relay(parent) || parent->waits_for == WAITS_FOR_CHILD;
+    if (!youngest || !waits || looks_like_background(youngest))
+        return false;
+    for (Process *stage = youngest; stage; stage = earlier_in_pipeline(stage))
+        stage->links.in_foreground_job = true;
+    return true;
+}
+
+void ptree_name_heirs(const Process *parent)
+{
+    ptree_mark_foreground_job(parent);
+    EACH_CHILD(child, parent) {
+        const bool stubborn = process_ignores(child, SIGTERM) && !child->links.in_foreground_job;
+        child->marks.heir_of = parent->pid;
+        child->marks.foreground = parent->marks.foreground && !stubborn;
+        if (child->input == parent->input)
+            child->marks.spared_until = parent->marks.spared_until;
+    }
+}

@@ -1,0 +1,41 @@
+/* One look at the processes, linked into the tree that the shim answers for. */
+#pragma once
+
+#include "shim/logic/process.h"
+
+#include <stddef.h>
+
+typedef struct {
+    Process *processes; /* In order of pid. The caller owns them. */
+    size_t count;
+    /* The shim itself. Its children are its own and, if it is PID 1, those of the runtime. */
+    Process top;
+} ProcessTree;
+
+/* Copies the marks of each process that `earlier` holds too. */
+void ptree_inherit_marks(ProcessTree *tree, const ProcessTree *earlier);
+
+/* Links the living descendants of `top`. No other process can be reached by walking. */
+void ptree_link(ProcessTree *tree);
+
+/* NULL if it is gone. */
+Process *ptree_find(const ProcessTree *tree, pid_t pid);
+
+/* The next descendant of `ancestor`, parents first; without `descend`, none below `process`. */
+Process *ptree_next(const Process *process, const Process *ancestor, bool descend);
+
+#define EACH_DESCENDANT(each, ancestor)                                    \
+    for (Process * (each) = (ancestor)->links.first_child; (each) != NULL; \
+         (each) = ptree_next((each), (ancestor), true))
+
+#define EACH_CHILD(each, parent) \
+    for (Process * (each) = (parent)->links.first_child; (each) != NULL; (each) = (each)->links.next_sibling)
+
+/* Whether a process in the tree other than `reader` has this pipe as its stdout or stderr. */
+bool ptree_has_writer(const ProcessTree *tree, uint64_t pipe, const Process *reader);
+
+/* Sets `in_foreground_job` on the children that `parent` is waiting for. False if it has none. */
+bool ptree_mark_foreground_job(const Process *parent);
+
+/* Makes each child an heir: it takes the turn if `parent` goes without passing the signal on. */
+void ptree_name_heirs(const Process *parent);

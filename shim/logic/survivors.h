@@ -1,0 +1,24 @@
+/* The report on who is still alive: when it is due, and its lines, which the reaper reads back. */
+#pragma once
+
+#include "shim/logic/process.h"
+#include "shim/logic/word.h"
+
+typedef struct {
+    pid_t pid;
+    char state;
+    Word wait_channel;
+    Word devices; /* Separated by commas */
+    Word command; /* Separated by NULs, as in /proc/PID/cmdline */
+} Survivor;
+
+/* Each replaces the line with one whole line of printable ASCII, newline included. */
+void survivors_format_summary(Line *line, size_t count, bool killed, Milliseconds elapsed,
+                              Milliseconds grace);
+void survivors_format_process(Line *line, const Survivor *survivor);
+
+/* Adds a device to a list separated by commas, unless it is there or the list is long. */
+void survivors_add_device(Line *devices, Word path);
+
+/* When the first report after `elapsed` is due. Both count from the stop signal. */
+Milliseconds survivors_next_report(Milliseconds elapsed, Milliseconds grace);

@@ -1,0 +1,208 @@
+#include "shim/logic/turns.h"
+
+#include "shim/logic/probe.h"
+
+enum {
+    DRAIN_MS = 2000,      /* For a pipe's reader to finish after the last writer has gone */
+    SHORT_DRAIN_MS = 500, /* The same, when no writer was ever seen */
+};
+
+/* The shim's child starts, together with what `kubectl exec` started. If the child has already
+ * died of the signal, its orphans start in its place. */
+static void begin(Turns *turns, const ProcessTree *tree, Milliseconds now)
+{
+    EACH_DESCENDANT(process, &tree->top) {
+        const bool is_child = process->pid == turns->child;
+        const bool is_root = process->links.parent == &tree->top;
+        const bool starts = is_child || (is_root && (process->parent == 0 || turns->child == 0));
+        process->marks = (Marks){
+            .turn = starts ? TURN_DUE : TURN_NONE,
+            .member = true,
+            .original = true,
+            .had_handler = process->kind == PROCESS_PROGRAM && (process->caught & SIGNAL_BIT(SIGTERM)),
+            .foreground = is_child,
+        };
+    }
+    turns->begun = true;
+    turns->kill_at = now + TURNS_LINGER_MS;
+}
+
+/* An image's STOPSIGNAL is meant for its main program. Others get it only if they expect it. */
+static int signal_for(const Turns *turns, const Process *process)
+{
+    if (process->marks.signal != 0)
+        return process->marks.signal;
+    if (turns->signal == 0 || turns->workload_over)
+        return SIGTERM;
+    return process->pid == turns->child || process_handles(process, turns->signal) ? turns->signal : SIGTERM;
+}
+
+/* `tee` ends by itself after the last line of the log. A reader that does not is signalled then. */
+static bool spare_reader(const ProcessTree *tree, Process *process, Milliseconds now)
+{
+    if (process->input == 0 || process->marks.signal != 0)
+        return false;
+    if (ptree_has_writer(tree, process->input, process))
+        process->marks.spared_until = now + DRAIN_MS;
+    else if (process->marks.spared_until == 0)
+        process->marks.spared_until = now + SHORT_DRAIN_MS;
+    return now < process->marks.spared_until;
+}
+
+static void deliver(const Turns *turns, Process *process, int signal)
+{
+    if (process->marks.signal == 0)
+        turns->effects.send(process, signal);
+    turns->effects.send(process, SIGCONT);
+    process->marks.signal = signal;
+    process->marks.frozen_for = 0;
+}
+
+static void pass_to_children(const Process *parent)
+{
+    ptree_name_heirs(parent);
+    EACH_CHILD(child, parent)
+        if (child->marks.turn == TURN_NONE)
+            child->marks.turn = TURN_DUE;
+}
+
+static void take_turn(const Turns *turns, const ProcessTree *tree, Process *process, Milliseconds now)
+{
+    const int signal = signal_for(turns, process);
+    const bool handles = process_handles(process, signal);
+    const bool dies = !handles && !process_ignores(process, signal);
+    /* A handler that has taken itself down is running: its parent passed the signal on and left. */
+    const bool cleaning_up = signal == SIGTERM && process->marks.had_handler && !handles;
+
+    if (dies && !cleaning_up && spare_reader(tree, process, now))
+        return;
+    process->marks.turn = TURN_TAKEN;
+    process->marks.handles = handles || cleaning_up;
+
+    if (cleaning_up) {
+        process->marks.signal = signal;
+    } else if (handles && process_is_relay(process)) {
+        probe_begin(process, now);
+    } else if (handles) {
+        deliver(turns, process, signal);
+    } else {
+        if (dies && process->links.first_child)
+            turns->effects.adopt_pipes(process);
+        deliver(turns, process, signal);
+        /* One that ignores the signal is a wrapper only if all it does is wait for a child. */
+        if (dies || process_is_relay(process) || process->waits_for == WAITS_FOR_CHILD)
+            pass_to_children(process);
+    }
+}
+
+static bool runs_trap(const Process *shell)
+{
+    EACH_CHILD(child, shell)
+        if (child->marks.heir_of != shell->pid)
+            return true;
+    return false;
+}
+
+static bool is_awaited(const ProcessTree *tree, const Process *process)
+{
+    const Marks *marks = &process->marks;
+    if (marks->turn == TURN_NONE)
+        return false;
+    /* A spared reader. Its writer may be a leftover, whose turn must not wait for it. */
+    if (marks->turn == TURN_DUE)
+        return marks->original && !ptree_has_writer(tree, process->input, process);
+    if (marks->foreground || probe_is_freezing(process))
+        return true;
+    /* An idle shell, such as one that `kubectl exec` left open, has nothing to save. */
+    return marks->handles && (!process_is_relay(process) || runs_trap(process));
+}
+
+static bool is_unclaimed_leftover(const ProcessTree *tree, const Process *process)
+{
+    const Process *parent = process->links.parent;
+    return parent == &tree->top ||
+           (parent->marks.turn == TURN_TAKEN && !parent->marks.handles && !parent->marks.foreground);
+}
+
+static bool is_released(const ProcessTree *tree, const Process *process)
+{
+    if (process->marks.frozen_for == 0)
+        return false;
+    const Process *shell = ptree_find(tree, process->marks.frozen_for);
+    return !shell || !probe_is_freezing(shell);
+}
+
+static void visit(const Turns *turns, const ProcessTree *tree, Process *process, Milliseconds now)
+{
+    Marks *marks = &process->marks;
+    if (is_released(tree, process) && marks->signal == 0)
+        marks->signal = probe_heard_signal(process);
+
+    const bool orphaned_heir = marks->heir_of != 0 && marks->heir_of != process->links.parent->pid;
+    const bool leftover = turns->workload_over && is_unclaimed_leftover(tree, process);
+    if (marks->turn == TURN_NONE && (marks->signal != 0 || orphaned_heir || leftover))
+        marks->turn = TURN_DUE;
+
+    if (marks->turn == TURN_DUE)
+        take_turn(turns, tree, process, now);
+    probe_advance(tree, process, signal_for(turns, process), &turns->effects, now);
+
+    /* A shell that is itself being watched stays stopped until its own children are. */
+    if (is_released(tree, process) && marks->probe.stage != PROBE_FREEZING) {
+        marks->frozen_for = 0;
+        turns->effects.send(process, SIGCONT);
+    }
+    /* Its jobs would otherwise wait for ever on a shell that will do nothing more. */
+    if (turns->workload_over && marks->turn == TURN_TAKEN && process_is_relay(process) &&
+        !is_awaited(tree, process) && marks->probe.stage == PROBE_NONE)
+        pass_to_children(process);
+}
+
+/* Parents come first, so a turn goes down any number of wrappers in one walk. True if anyone is
+ * still waited for. */
+static bool walk(Turns *turns, const ProcessTree *tree, Milliseconds now)
+{
+    bool waiting = turns->child != 0;
+    turns->urgent = false;
+    EACH_DESCENDANT(process, &tree->top) {
+        visit(turns, tree, process, now);
+        waiting = waiting || is_awaited(tree, process);
+        turns->urgent = turns->urgent || probe_is_freezing(process);
+    }
+    return waiting;
+}
+
+void turns_step(Turns *turns, const ProcessTree *tree, Milliseconds now)
+{
+    if (!turns->begun) {
+        begin(turns, tree, now);
+        turns->workload_over = turns->signal == 0;
+    }
+    if (!turns->killing) {
+        const bool waiting = walk(turns, tree, now);
+        /* Only a stop signal grants the grace period. A Job that is done must not wait for a daemon. */
+        if (turns->signal != 0 && (waiting || !turns->workload_over))
+            turns->kill_at = now + TURNS_LINGER_MS;
+        if (!waiting && !turns->workload_over)
+            turns->workload_over = turns->urgent = true;
+        turns->killing = now >= turns->kill_at;
+    }
+    if (turns->killing) {
+        turns->urgent = false;
+        EACH_DESCENDANT(process, &tree->top)
+            turns->effects.send(process, SIGKILL);
+    }
+}
+
+void turns_release(const Turns *turns, const ProcessTree *tree)
+{
+    EACH_DESCENDANT(process, &tree->top) {
+        Marks *marks = &process->marks;
+        if (marks->probe.stage != PROBE_NONE)
+            deliver(turns, process, signal_for(turns, process));
+        else if (marks->frozen_for != 0)
+            turns->effects.send(process, SIGCONT);
+        marks->probe.stage = PROBE_NONE;
+        marks->frozen_for = 0;
+    }
+}
