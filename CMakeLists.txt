@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.21)
+project(lastcall VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A Kubernetes admission webhook that makes pods stop properly")
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+option(LASTCALL_WERROR "Treat warnings in the source as errors" OFF)
+option(LASTCALL_TESTS "Build the unit tests and benchmarks" ON)
+option(LASTCALL_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+set(LASTCALL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
+
+include(GNUInstallDirs)
+include(cmake/flags.cmake)
+include(cmake/layer.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl>=3)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
+
+# Pure layers.
+add_layer(base lastcall_flags PkgConfig::jansson PkgConfig::yaml Threads::Threads m)
+add_layer(workload base)
+add_layer(mutators workload)
+add_layer(validators workload)
+add_layer(policy mutators validators)
+add_layer(stuck workload)
+
+# Layers that do I/O.
+add_layer(host base)
+add_layer(kube host PkgConfig::curl PkgConfig::openssl)
+add_layer(certs kube)
+add_layer(server certs policy PkgConfig::microhttpd PkgConfig::gnutls)
+add_layer(reaper kube stuck server)
+add_layer(cli server reaper)
+
+include(cmake/commands.cmake)
+target_link_libraries(lastcall PRIVATE cli)
+
+install(TARGETS lastcall)
+install(CODE "file(CREATE_LINK lastcall
+    \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/kubectl-lastcall\" SYMBOLIC)")
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/shim/CMakeLists.txt)
+    add_subdirectory(shim)
+endif()
+if(LASTCALL_TESTS OR LASTCALL_FUZZ)
+    enable_testing()
+    add_subdirectory(test)
+endif()

@@ -1,0 +1,12 @@
+file(GLOB command_sources CONFIGURE_DEPENDS cli/commands/*.c)
+set(declarations "")
+set(entries "")
+foreach(source ${command_sources})
+    get_filename_component(name ${source} NAME_WE)
+    string(APPEND declarations "extern const Command ${name}_command;\n")
+    string(APPEND entries "&${name}_command, ")
+endforeach()
+file(CONFIGURE OUTPUT commands.c CONTENT
+    "#include \"cli/command.h\"\n${declarations}const Command *const commands[] = {${entries}NULL};\n")
+add_executable(lastcall cli/main.c ${command_sources} ${PROJECT_BINARY_DIR}/commands.c)
+target_link_libraries(lastcall PRIVATE lastcall_warnings)

@@ -1,0 +1,54 @@
+/* The engine: one pure function behind the webhook, mutate, check and audit. It keeps no state,
+ * and no jansson value outlives an Evaluation. */
+#pragma once
+
+#include "workload/accelerator.h"
+#include "workload/config.h"
+#include "workload/finding.h"
+
+typedef enum {
+    INJECTION_OFF,
+    INJECTION_ACCELERATORS, /* Accelerator pods and Jobs only. */
+    INJECTION_ALL,
+} Injection;
+
+typedef enum {
+    VALIDATION_OFF,
+    VALIDATION_WARN, /* What would be rejected earns a warning. */
+    VALIDATION_ENFORCE,
+} Validation;
+
+typedef struct {
+    json_t *object;        /* Never changed. */
+    json_t *old_object;    /* NULL unless this is an update. */
+    const char *namespace; /* NULL for the object's own. */
+    Injection injection;   /* What the cluster does to pods. Validators judge the outcome. */
+    Validation validation;
+    bool mutate;  /* Work out the object as admitted. */
+    bool preview; /* Work out the pods of its templates. */
+} Request;
+
+/* The pod that a template will give. A Pod is its own only template. */
+typedef struct {
+    char *pointer;     /* To the template's pod spec, in the request's object. */
+    json_t *before;    /* A whole Pod, as its controller would submit it. */
+    json_t *after;     /* That Pod as admitted. */
+    Findings findings; /* Of the mutators, with pointers into `after`. */
+} Preview;
+
+typedef struct {
+    json_t *admitted; /* The request's object itself if nothing changed. */
+    /* Changes and skips point into `admitted`. Validators point into the request's object. */
+    Findings findings;
+    Preview *previews; /* In the order of the text. Only if they were asked for. */
+    size_t preview_count;
+    size_t template_count;      /* 0 for an object that is no workload. */
+    AcceleratorUse accelerator; /* The most certain use among the templates. */
+    /* Set if a field that the rules read has the wrong type. Nothing was changed or judged, and
+     * this finding, which is among the others, says what is wrong. */
+    const Finding *malformed;
+} Evaluation;
+
+/* Release the result with evaluation_free(). patch_between() gives the JSON Patch. */
+MUST_USE Evaluation policy_evaluate(const Config *config, const Request *request);
+void evaluation_free(Evaluation *evaluation);

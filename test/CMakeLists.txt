@@ -1,0 +1,31 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(product INTERFACE)
+target_link_libraries(product INTERFACE cli $<TARGET_NAME_IF_EXISTS:shim_logic>)
+target_compile_definitions(product INTERFACE TEST_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# add_programs(GLOB PREFIX LIBRARY...): a program of each file. Leaves their names in `programs`.
+function(add_programs glob prefix)
+    file(GLOB sources CONFIGURE_DEPENDS ${glob})
+    foreach(source ${sources})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${prefix}${name} ${source})
+        target_link_libraries(${prefix}${name} PRIVATE product ${ARGN})
+        list(APPEND names ${prefix}${name})
+    endforeach()
+    set(programs ${names} PARENT_SCOPE)
+endfunction()
+
+if(LASTCALL_FUZZ)
+    add_programs(fuzz/fuzz_*.c "" -fsanitize=fuzzer)
+    add_custom_target(fuzzers DEPENDS ${programs})
+endif()
+
+if(LASTCALL_TESTS)
+    add_programs(${PROJECT_SOURCE_DIR}/bench/*.c bench-)
+    add_programs(unit/test_*.c "" PkgConfig::cmocka)
+    add_custom_target(unit-tests DEPENDS ${programs})
+    foreach(program ${programs})
+        add_test(NAME ${program} COMMAND ${program})
+    endforeach()
+endif()
