@@ -21,13 +21,24 @@ size_t findings_count(const Findings *findings, Level level)
     return count;
 }
 
+void findings_move(Findings *to, Findings *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        findings_add(to, from->items[i]);
+    from->count = 0;
+}
+
+void finding_free(Finding *finding)
+{
+    free(finding->pointer);
+    free(finding->reason);
+    free(finding->fix);
+}
+
 void findings_free(Findings *findings)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        free(findings->items[i].pointer);
-        free(findings->items[i].reason);
-        free(findings->items[i].fix);
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        finding_free(&findings->items[i]);
     free(findings->items);
     *findings = (Findings){0};
 }

@@ -46,9 +46,12 @@ typedef struct {
 
 /* Takes over the three strings. */
 void findings_add(Findings *findings, Finding finding);
+/* Appends all of `from`, leaving it empty. */
+void findings_move(Findings *to, Findings *from);
 size_t findings_count(const Findings *findings, Level level);
 void findings_free(Findings *findings);
 
+void finding_free(Finding *finding);
 /* "change", "skip", "warn" or "reject" */
 const char *finding_level_name(Level level);
 /* The pointer as people write it, "spec.containers[0].command", for the caller to free. */
