@@ -1,0 +1,105 @@
+/* Gives an accelerator pod time to save its work, where the stop signal will arrive to tell it so. */
+#include <inttypes.h>
+
+#include "mutators/mutator.h"
+#include "mutators/replay.h"
+#include "workload/names.h"
+#include "workload/shim.h"
+
+/* A failed one of these restarts the container, within the pod's grace period unless it has its own. */
+static const char *const restarting_probes[] = {"livenessProbe", "startupProbe"};
+
+static bool inherits_grace_period(const json_t *container, const char *probe)
+{
+    return TREE_AT(container, probe) && !TREE_AT(container, probe, FIELD_GRACE_PERIOD);
+}
+
+static void keep_probes_prompt(Pod *pod, const Report *report)
+{
+    static const char *const fields[] = {"/livenessProbe/" FIELD_GRACE_PERIOD,
+                                         "/startupProbe/" FIELD_GRACE_PERIOD};
+    POD_CONTAINERS(container, pod) {
+        for (size_t i = 0; i < ARRAY_SIZE(restarting_probes); i++) {
+            if (!inherits_grace_period(container->json, restarting_probes[i]))
+                continue;
+            json_t *probe = tree_edit_object(pod_edit_container(pod, container), restarting_probes[i]);
+            json_object_set_new(probe, FIELD_GRACE_PERIOD, json_integer(DEFAULT_GRACE_PERIOD_SECONDS));
+            report_add(report, LEVEL_CHANGE, report_container(report, container, fields[i]),
+                       "State the probe's own " FIELD_GRACE_PERIOD " to choose another.",
+                       "a failed probe keeps 30 s, so a hung container restarts as fast as before");
+        }
+    }
+}
+
+static void set_grace_period(Pod *pod, int64_t seconds, const Report *report, const char *reason)
+{
+    json_object_set_new(pod_edit_spec(pod), FIELD_GRACE_PERIOD, json_integer(seconds));
+    report_add(report, LEVEL_CHANGE, report_spec(report, "/" FIELD_GRACE_PERIOD),
+               "State " FIELD_GRACE_PERIOD
+               " to choose another; for 30, annotate the pod with " ANNOTATION_GRACE_PERIOD ": \"30\".",
+               "%" PRId64 " s in place of the default 30 s, %s", seconds, reason);
+    if (seconds > DEFAULT_GRACE_PERIOD_SECONDS)
+        keep_probes_prompt(pod, report);
+}
+
+static void mutate(Pod *pod, const Report *report)
+{
+    if (pod_grace_period(pod) != DEFAULT_GRACE_PERIOD_SECONDS)
+        return;
+    int64_t asked;
+    if (pod_annotated_grace_period(pod, &asked)) {
+        if (asked != DEFAULT_GRACE_PERIOD_SECONDS && pod_allows_grace_period(pod, asked))
+            set_grace_period(pod, asked, report, "as the annotation asks");
+        return;
+    }
+    if (pod->accelerator == ACCELERATOR_NONE)
+        return;
+
+    const Obstacle *obstacle;
+    const Container *unreachable = shim_find_unreachable(pod, &obstacle);
+    if (unreachable)
+        report_add(report, LEVEL_SKIP, report_spec(report, "/" FIELD_GRACE_PERIOD), obstacle->fix,
+                   "the stop signal may not reach container \"%s\", so a longer grace period could be a "
+                   "longer wait for nothing",
+                   unreachable->name);
+    else if (pod_allows_grace_period(pod, pod->config->grace_period.seconds))
+        set_grace_period(pod, pod->config->grace_period.seconds, report,
+                         "to save work before the accelerator is given up");
+}
+
+static void replay_probes(json_t *container, const json_t *old)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(restarting_probes); i++) {
+        json_t *seconds = TREE_AT(old, restarting_probes[i], FIELD_GRACE_PERIOD);
+        if (tree_integer(seconds, 0) == DEFAULT_GRACE_PERIOD_SECONDS &&
+            inherits_grace_period(container, restarting_probes[i]))
+            json_object_set(tree_edit_object(container, restarting_probes[i]), FIELD_GRACE_PERIOD, seconds);
+    }
+}
+
+static void replay(json_t *pod, const json_t *old)
+{
+    json_t *seconds = TREE_AT(old, "spec", FIELD_GRACE_PERIOD);
+    if (seconds && pod_spec_grace_period(TREE_AT(pod, "spec")) == DEFAULT_GRACE_PERIOD_SECONDS)
+        json_object_set(tree_edit_object(pod, "spec"), FIELD_GRACE_PERIOD, seconds);
+    replay_containers(pod, old, replay_probes);
+}
+
+const Mutator grace_period_mutator = {
+    .rule =
+        {
+            .id = RULE_GRACE_PERIOD,
+            .kind = RULE_MUTATOR,
+            .level = LEVEL_CHANGE,
+            .summary = "Gives an accelerator pod with the default 30 s a longer grace period.",
+            .why = "A checkpoint or a long generation often takes more than 30 s. The period is raised only "
+                   "if the stop "
+                   "signal will reach every container, since a deaf one would use it all. Liveness and "
+                   "startup probes keep 30 s.",
+            .fix = "State " FIELD_GRACE_PERIOD ", or annotate the pod with " ANNOTATION_GRACE_PERIOD
+                   ". A written 30 looks "
+                   "like none, so only the annotation keeps it.",
+        },
+    .mutate_pod = mutate,
+    .replay = replay,
+};

@@ -1,0 +1,11 @@
+/* Steps that the mutators' replays share. They edit an object that the caller alone holds. */
+#pragma once
+
+#include <jansson.h>
+
+/* Calls `replay` for each container, init containers too, that has a namesake in the old Pod. */
+void replay_containers(json_t *pod, const json_t *old, void (*replay)(json_t *container, const json_t *old));
+/* Puts the item of this name back in a list that has lost it, at its old index. */
+void replay_item(json_t *parent, const json_t *old_parent, const char *list, const char *name);
+/* Puts an annotation back if it is gone. */
+void replay_annotation(json_t *object, const json_t *old, const char *key);

@@ -1,0 +1,188 @@
+#include "mutators/shim_delivery.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "mutators/mutator.h"
+#include "mutators/replay.h"
+#include "shim/names.h"
+#include "workload/names.h"
+#include "workload/shim.h"
+
+/* The user in lastcall's image. */
+enum {
+    INSTALLER_USER = 65532
+};
+
+/* With these copied from an app container, the pod keeps its QoS class and its use of quota, and
+ * passes every LimitRange that it passed before. */
+static const char *const copied_resources[] = {"cpu", "memory", "ephemeral-storage", NULL};
+
+static json_t *copy_resources(const json_t *quantities)
+{
+    json_t *copy = json_object();
+    /* A stated zero keeps a LimitRange from filling in its default, such as a GPU. */
+    TREE_MEMBERS(name, quantity, quantities)
+        if (!json_is_null(quantity) &&
+            (text_is_one_of(name, copied_resources) || quantity_value(quantity) == 0))
+            json_object_set(copy, name, quantity);
+    return copy;
+}
+
+static json_t *installer_resources(const Pod *pod)
+{
+    const Container *model = pod->containers;
+    POD_CONTAINERS(container, pod)
+        if (container->is_main && !model->is_main)
+            model = container;
+
+    AUTO_JSON json_t *limits = copy_resources(TREE_AT(model->json, "resources", "limits"));
+    AUTO_JSON json_t *requests = copy_resources(TREE_AT(model->json, "resources", "requests"));
+    /* The API server does this before a webhook sees a pod, but nobody does it to a file. */
+    json_object_update_missing(requests, limits);
+
+    json_t *resources = json_object();
+    if (json_object_size(limits) > 0)
+        json_object_set(resources, "limits", limits);
+    if (json_object_size(requests) > 0)
+        json_object_set(resources, "requests", requests);
+    return resources;
+}
+
+/* Pod Security's `restricted` level, so that the pod's own level is kept. */
+static json_t *installer_security(const Pod *pod)
+{
+    json_t *security = json_pack("{s:b, s:{s:[s]}, s:b, s:b, s:{s:s}}", "allowPrivilegeEscalation", false,
+                                 "capabilities", "drop", "ALL", "readOnlyRootFilesystem", true,
+                                 "runAsNonRoot", true, "seccompProfile", "type", "RuntimeDefault");
+    /* Otherwise the user is left to the image or the pod, as OpenShift requires. */
+    if (tree_integer(POD_FIELD(pod, "securityContext", "runAsUser"), -1) == 0)
+        json_object_set_new(security, "runAsUser", json_integer(INSTALLER_USER));
+    return security;
+}
+
+/* kubectl logs and exec would begin to say which container they picked. */
+static void keep_kubectl_quiet(Pod *pod, const Report *report)
+{
+    const bool is_alone = json_array_size(POD_FIELD(pod, "containers")) == 1 &&
+                          json_array_size(POD_FIELD(pod, "initContainers")) == 0;
+    if (!is_alone || pod_annotation(pod, ANNOTATION_DEFAULT_CONTAINER) || pod->containers[0].name[0] == '\0')
+        return;
+    object_set_annotation(pod->object, ANNOTATION_DEFAULT_CONTAINER, pod->containers[0].name);
+    report_add(report, LEVEL_CHANGE, report_metadata(report, "annotations", ANNOTATION_DEFAULT_CONTAINER),
+               TO_SKIP(RULE_INIT_SHIM),
+               "kubectl logs and exec pick the same container as before, without a remark");
+}
+
+/* Earlier findings about init containers must follow them down the list. */
+static void shift_findings(Findings *findings)
+{
+    static const char prefix[] = "/spec/initContainers/";
+    for (size_t i = 0; i < findings->count; i++) {
+        Finding *finding = &findings->items[i];
+        if (!text_starts_with(finding->pointer, prefix))
+            continue;
+        AUTO_FREE char *old = finding->pointer;
+        char *rest;
+        const unsigned long index = strtoul(old + sizeof prefix - 1, &rest, 10);
+        finding->pointer = text_format("%s%lu%s", prefix, index + 1, rest);
+    }
+}
+
+static void add_installer(Pod *pod, const Report *report)
+{
+    const ShimConfig *shim = &pod->config->shim;
+    keep_kubectl_quiet(pod, report);
+    shift_findings(report->findings);
+    pod_prepend_init_container(
+        pod, json_pack("{s:s, s:s, s:s, s:[s,s,s], s:o, s:o, s:[{s:s, s:s}]}", "name", SHIM_INSTALLER,
+                       "image", shim->image, "imagePullPolicy", shim->image_pull_policy, "command",
+                       "/" SHIM_INIT_NAME, SHIM_OPTION_INSTALL, SHIM_DIRECTORY, "resources",
+                       installer_resources(pod), "securityContext", installer_security(pod), "volumeMounts",
+                       "name", SHIM_VOLUME, "mountPath", SHIM_DIRECTORY));
+    report_add(report, LEVEL_CHANGE, report_spec(report, "/initContainers/0"), TO_SKIP(RULE_INIT_SHIM),
+               "copies the shim into the pod, within the resources that the pod already asks for");
+}
+
+/* Takes over the item. */
+static void append_to_spec(Pod *pod, const char *list, json_t *item, const Report *report, const char *reason)
+{
+    json_t *items = tree_edit_array(pod_edit_spec(pod), list);
+    AUTO_FREE char *field = text_format("/%s/%zu", list, json_array_size(items));
+    json_array_append_new(items, item);
+    report_add(report, LEVEL_CHANGE, report_spec(report, field), TO_SKIP(RULE_INIT_SHIM), "%s", reason);
+}
+
+static void add_volume(Pod *pod, bool from_image, const Report *report)
+{
+    const ShimConfig *shim = &pod->config->shim;
+    /* The cluster autoscaler will not evict a pod with an emptyDir, unless that is in memory. */
+    json_t *volume = from_image ? json_pack("{s:s, s:{s:s, s:s}}", "name", SHIM_VOLUME, "image", "reference",
+                                            shim->image, "pullPolicy", shim->image_pull_policy)
+                                : json_pack("{s:s, s:{s:s, s:s}}", "name", SHIM_VOLUME, "emptyDir", "medium",
+                                            "Memory", "sizeLimit", "4Mi");
+    append_to_spec(pod, "volumes", volume, report, "holds the shim");
+
+    TREE_EACH(secret, shim->image_pull_secrets) {
+        const char *name = json_string_value(secret);
+        if (!tree_find(POD_FIELD(pod, "imagePullSecrets"), "name", name))
+            append_to_spec(pod, "imagePullSecrets", json_pack("{s:s}", "name", name), report,
+                           "pulls the shim's image");
+    }
+}
+
+bool shim_delivery_add(Pod *pod, bool needs_lock, const Report *report)
+{
+    if (!tree_find(POD_FIELD(pod, "volumes"), "name", SHIM_VOLUME))
+        add_volume(pod, pod->config->shim.image_volume && !needs_lock, report);
+    if (TREE_AT(tree_find(POD_FIELD(pod, "volumes"), "name", SHIM_VOLUME), "image"))
+        return false;
+    if (!tree_find(POD_FIELD(pod, "initContainers"), "name", SHIM_INSTALLER))
+        add_installer(pod, report);
+    return true;
+}
+
+bool shim_delivery_is_mounted(const json_t *container)
+{
+    const json_t *mount = tree_find(TREE_AT(container, "volumeMounts"), "mountPath", SHIM_DIRECTORY);
+    return text_equal(TREE_TEXT(mount, "name"), SHIM_VOLUME);
+}
+
+void shim_delivery_mount(Pod *pod, Container *container, const Report *report)
+{
+    if (shim_delivery_is_mounted(container->json))
+        return;
+    json_t *mounts = tree_edit_array(pod_edit_container(pod, container), "volumeMounts");
+    AUTO_FREE char *field = text_format("/volumeMounts/%zu", json_array_size(mounts));
+    json_array_append_new(mounts, json_pack("{s:s, s:s, s:b}", "name", SHIM_VOLUME, "mountPath",
+                                            SHIM_DIRECTORY, "readOnly", true));
+    report_add(report, LEVEL_CHANGE, report_container(report, container, field), TO_SKIP(RULE_INIT_SHIM),
+               "mounts the shim");
+}
+
+static void replay_mount(json_t *container, const json_t *old)
+{
+    replay_item(container, old, "volumeMounts", SHIM_VOLUME);
+}
+
+/* lastcall's secrets follow the author's, but only the config of that time could say which they are. */
+static void replay_pull_secrets(json_t *spec, const json_t *old_spec)
+{
+    json_t *old_secrets = TREE_AT(old_spec, "imagePullSecrets");
+    TREE_EACH(secret, TREE_AT(spec, "imagePullSecrets"))
+        if (!json_equal(secret, json_array_get(old_secrets, secret_index)))
+            return;
+    if (old_secrets)
+        json_object_set(spec, "imagePullSecrets", old_secrets);
+}
+
+void shim_delivery_replay(json_t *pod, const json_t *old)
+{
+    json_t *spec = tree_edit_object(pod, "spec");
+    const json_t *old_spec = TREE_AT(old, "spec");
+    replay_item(spec, old_spec, "volumes", SHIM_VOLUME);
+    replay_item(spec, old_spec, "initContainers", SHIM_INSTALLER);
+    replay_pull_secrets(spec, old_spec);
+    replay_containers(pod, old, replay_mount);
+}
