@@ -1,0 +1,162 @@
+#include "validators/annotations.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "workload/job.h"
+#include "workload/names.h"
+
+const Rule annotation_ignored_rule = {
+    .id = "annotation-ignored",
+    .kind = RULE_VALIDATOR,
+    .level = LEVEL_WARN,
+    .summary = "A lastcall.dev annotation or label has no effect.",
+    .why = "Its key or value is mistyped, it is on the workload and not on its pod template, or the spec "
+           "states another "
+           "value, which wins. lastcall goes on as if it were absent.",
+    .fix = "Correct it, move it or remove it, as the warning says.",
+};
+
+static const char *const pod_keys[] = {
+    ANNOTATION_GRACE_PERIOD,
+    ANNOTATION_HANDLES_SIGTERM,
+    ANNOTATION_STOP_LAST,
+    ANNOTATION_RELEASE_AFTER,
+    ANNOTATION_COLLECT_AFTER,
+    ANNOTATION_FAIL_ON_STOP,
+    NULL,
+};
+static const char *const other_keys[] = {ANNOTATION_SKIP, ANNOTATION_APPLIED, ANNOTATION_REPLACEMENT_POLICY,
+                                         NULL};
+
+static char *at(const Report *report, const char *key)
+{
+    return report_metadata(report, "annotations", key);
+}
+
+static void check_keys(const json_t *object, const Report *report)
+{
+    TREE_MEMBERS(key, value, TREE_AT(object, "metadata", "annotations")) {
+        if (text_equal(key, LABEL_INJECT) || text_equal(key, LABEL_VALIDATE))
+            report_add(report, LEVEL_WARN, at(report, key), "Move it to the labels.",
+                       "this is a label, and does nothing as an annotation");
+        else if (text_starts_with(key, KEY_PREFIX) && !text_is_one_of(key, pod_keys) &&
+                 !text_is_one_of(key, other_keys))
+            report_add(report, LEVEL_WARN, at(report, key),
+                       "Use grace-period, handles-sigterm, stop-last, skip, replacement-policy, "
+                       "release-after or collect-after.",
+                       "lastcall has no such annotation");
+    }
+    const char *inject = TREE_TEXT(object, "metadata", "labels", LABEL_INJECT);
+    if (inject && !text_equal(inject, "disabled") && !text_equal(inject, "enabled"))
+        report_add(report, LEVEL_WARN, report_metadata(report, "labels", LABEL_INJECT),
+                   "To opt out, write \"disabled\".", "\"%s\" is not a value of this label", inject);
+}
+
+static void check_skip(const json_t *object, const char *mutator_ids, const Report *report)
+{
+    const char *list = TREE_TEXT(object, "metadata", "annotations", ANNOTATION_SKIP);
+    size_t length;
+    for (const char *item; (item = text_next_item(&list, &length));) {
+        AUTO_FREE char *id = text_copy_bytes(item, length);
+        if (text_list_contains(mutator_ids, id))
+            continue;
+        AUTO_FREE char *fix = text_format("Use one of %s.", mutator_ids);
+        report_add(report, LEVEL_WARN, at(report, ANNOTATION_SKIP), fix, "there is no mutator \"%s\"", id);
+        return;
+    }
+}
+
+static void check_containers(const Pod *pod, const char *key, const Report *report)
+{
+    const char *list = pod_annotation(pod, key);
+    size_t length;
+    for (const char *item; (item = text_next_item(&list, &length));) {
+        AUTO_FREE char *name = text_copy_bytes(item, length);
+        if (json_object_get(pod->index_by_name, name))
+            continue;
+        report_add(report, LEVEL_WARN, at(report, key), "List the names of containers, separated by commas.",
+                   "the pod has no long-running container \"%s\"", name);
+        return;
+    }
+}
+
+static void check_grace_period(const Pod *pod, const Report *report)
+{
+    const char *text = pod_annotation(pod, ANNOTATION_GRACE_PERIOD);
+    const int64_t stated = pod_spec_grace_period(TREE_AT(pod->written, "spec"));
+    int64_t asked;
+    if (!text)
+        return;
+    if (!pod_annotated_grace_period(pod, &asked))
+        report_add(report, LEVEL_WARN, at(report, ANNOTATION_GRACE_PERIOD),
+                   "Write whole seconds with no unit, such as \"300\".", "\"%s\" is not a number of seconds",
+                   text);
+    else if (stated != asked && stated != DEFAULT_GRACE_PERIOD_SECONDS)
+        report_add(report, LEVEL_WARN, at(report, ANNOTATION_GRACE_PERIOD),
+                   "Remove the annotation or " FIELD_GRACE_PERIOD ".",
+                   "the stated grace period of %" PRId64 " s wins over the annotation's %" PRId64 " s",
+                   stated, asked);
+    else if (!pod_allows_grace_period(pod, asked))
+        report_add(report, LEVEL_WARN, at(report, ANNOTATION_GRACE_PERIOD),
+                   "Ask for more time, or shorten the sleep.",
+                   "a hook sleeps for longer than %" PRId64
+                   " s, so that grace period would make the pod invalid",
+                   asked);
+}
+
+static void check_duration(const Pod *pod, const char *key, const Report *report)
+{
+    const char *text = pod_annotation(pod, key);
+    int64_t seconds;
+    if (text && !duration_parse(text, &seconds))
+        report_add(report, LEVEL_WARN, at(report, key),
+                   "Write a number with its unit, such as 90s, 5m or 1h30m.", "\"%s\" is not a duration",
+                   text);
+}
+
+void annotations_check_pod(const Pod *pod, const char *mutator_ids, const Report *report)
+{
+    check_keys(pod->written, report);
+    check_skip(pod->written, mutator_ids, report);
+    check_grace_period(pod, report);
+    check_containers(pod, ANNOTATION_HANDLES_SIGTERM, report);
+    check_containers(pod, ANNOTATION_STOP_LAST, report);
+    check_duration(pod, ANNOTATION_RELEASE_AFTER, report);
+    check_duration(pod, ANNOTATION_COLLECT_AFTER, report);
+    if (pod_annotation(pod, ANNOTATION_REPLACEMENT_POLICY))
+        report_add(report, LEVEL_WARN, at(report, ANNOTATION_REPLACEMENT_POLICY),
+                   "Move it to the Job's own annotations.",
+                   "this annotation is read on a Job, not on its pods");
+}
+
+void annotations_check_job(const json_t *job, const char *mutator_ids, const Report *report)
+{
+    check_keys(job, report);
+    check_skip(job, mutator_ids, report);
+    const char *text = job_annotation(job, ANNOTATION_REPLACEMENT_POLICY);
+    const char *policy = job_replacement_policy(job);
+    if (text && !job_annotated_replacement_policy(job))
+        report_add(report, LEVEL_WARN, at(report, ANNOTATION_REPLACEMENT_POLICY),
+                   "Write " REPLACEMENT_FAILED " or " REPLACEMENT_DEFAULT ".",
+                   "\"%s\" is not a replacement policy", text);
+    else if (text && !text_equal(text, policy) && !text_equal(policy, REPLACEMENT_DEFAULT))
+        report_add(report, LEVEL_WARN, at(report, ANNOTATION_REPLACEMENT_POLICY), "Remove the annotation.",
+                   "the spec makes the policy %s, which wins over the annotation", policy);
+}
+
+void annotations_check_owner(const json_t *owner, const Report *report)
+{
+    static const char fix[] = "Move it to the pod template's metadata.";
+    static const char reason[] = "pods do not inherit this from their workload";
+    const bool is_job = text_equal(TREE_TEXT(owner, "kind"), "Job");
+    TREE_MEMBERS(key, value, TREE_AT(owner, "metadata", "annotations"))
+        if (text_is_one_of(key, pod_keys) || (!is_job && text_equal(key, ANNOTATION_SKIP)))
+            report_add(report, LEVEL_WARN, at(report, key), fix, reason);
+    if (metadata_opts_out(TREE_AT(owner, "metadata")) &&
+        !metadata_opts_out(TREE_AT(owner, "spec", "template", "metadata")) &&
+        !metadata_opts_out(TREE_AT(owner, "spec", "jobTemplate", "spec", "template", "metadata")))
+        report_add(report, LEVEL_WARN, report_metadata(report, "labels", LABEL_INJECT), fix, reason);
+}

@@ -1,0 +1,42 @@
+/* Somebody must have decided how long an accelerator pod gets to stop. */
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "validators/validator.h"
+#include "workload/names.h"
+
+static void check(const Pod *pod, const Report *report)
+{
+    int64_t asked = 0;
+    const bool is_annotated = pod_annotated_grace_period(pod, &asked);
+    if (pod_grace_period(pod) != DEFAULT_GRACE_PERIOD_SECONDS ||
+        (is_annotated && asked == DEFAULT_GRACE_PERIOD_SECONDS))
+        return;
+    AUTO_FREE char *fix = text_format("State how long the workload needs, in the pod spec:\n"
+                                      "  " FIELD_GRACE_PERIOD ": %" PRId64 "\n"
+                                      "Or, if 30 s is right, say so in the pod's annotations:\n"
+                                      "  " ANNOTATION_GRACE_PERIOD ": \"30\"",
+                                      is_annotated ? asked : pod->config->grace_period.seconds);
+    report_add(report, report->level, report_spec(report, "/" FIELD_GRACE_PERIOD), fix,
+               "the grace period is the default 30 s, %s",
+               is_annotated ? "since the annotation sets another only where injection is on"
+                            : "which nobody has confirmed");
+}
+
+const Validator grace_period_missing_validator = {
+    .rule =
+        {
+            .id = "grace-period-missing",
+            .kind = RULE_VALIDATOR,
+            .level = LEVEL_REJECT,
+            .summary = "An accelerator pod has the default grace period of 30 s, unconfirmed.",
+            .why = "30 s cuts off most checkpoints and long generations. The API server fills the default in "
+                   "before any "
+                   "webhook runs, so a written 30 looks like none.",
+            .fix = "State " FIELD_GRACE_PERIOD
+                   ", or confirm 30 s with the annotation " ANNOTATION_GRACE_PERIOD ": \"30\".",
+        },
+    .check_pod = check,
+    .is_cured_by_injection = true,
+};
