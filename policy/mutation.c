@@ -1,0 +1,140 @@
+#include "policy/mutation.h"
+
+#include "base/text.h"
+#include "mutators/mutator.h"
+#include "mutators/replay.h"
+#include "workload/job.h"
+#include "workload/names.h"
+#include "workload/template.h"
+
+static Report report_for(const Mutator *mutator, Findings *findings)
+{
+    return (Report){.findings = findings,
+                    .rule = mutator->rule.id,
+                    .metadata_pointer = "/metadata",
+                    .spec_pointer = "/spec"};
+}
+
+static bool changed_since(const Findings *findings, size_t mark)
+{
+    for (; mark < findings->count; mark++)
+        if (findings->items[mark].level == LEVEL_CHANGE)
+            return true;
+    return false;
+}
+
+static bool is_in_scope(const Pod *pod, Injection injection)
+{
+    /* A mirror pod only reflects a file on its node, and the kubelet runs the file. */
+    if (injection == INJECTION_OFF || pod->container_count == 0 ||
+        pod_annotation(pod, "kubernetes.io/config.mirror"))
+        return false;
+    return injection == INJECTION_ALL || pod->accelerator != ACCELERATOR_NONE;
+}
+
+/* Whether the object's author has left this mutator out, which is then reported. */
+static bool is_declined(const json_t *object, const Report *report)
+{
+    if (metadata_opts_out(TREE_AT(object, "metadata")))
+        report_add(report, LEVEL_SKIP, report_metadata(report, "labels", LABEL_INJECT), "Remove the label.",
+                   "the label opts out of injection");
+    else if (text_list_contains(TREE_TEXT(object, "metadata", "annotations", ANNOTATION_SKIP), report->rule))
+        report_add(report, LEVEL_SKIP, report_metadata(report, "annotations", ANNOTATION_SKIP),
+                   "Take the rule out of the annotation.", "the annotation leaves this rule out");
+    else
+        return false;
+    return true;
+}
+
+bool mutation_apply_to_pod(Pod *pod, Injection injection, Findings *findings)
+{
+    if (!is_in_scope(pod, injection))
+        return false;
+    for (const Mutator *const *mutator = mutators; *mutator; mutator++) {
+        const Report report = report_for(*mutator, findings);
+        if (!(*mutator)->mutate_pod || !config_enables_mutator(pod->config, report.rule) ||
+            is_declined(pod->object, &report))
+            continue;
+        const size_t mark = findings->count;
+        (*mutator)->mutate_pod(pod, &report);
+        if (changed_since(findings, mark))
+            object_add_to_annotation(pod->object, ANNOTATION_APPLIED, report.rule);
+    }
+    return !metadata_opts_out(TREE_AT(pod->object, "metadata"));
+}
+
+/* A pod never sees its Job's annotations, so what the Job skips for it goes into its template.
+ * `source` is the Job that says what to skip, and `findings` may be NULL. */
+static void hand_down_skips(json_t *job, const json_t *source, Findings *findings)
+{
+    for (const Mutator *const *mutator = mutators; *mutator; mutator++) {
+        const char *rule = (*mutator)->rule.id;
+        if (!(*mutator)->mutate_pod || !text_list_contains(job_annotation(source, ANNOTATION_SKIP), rule) ||
+            text_list_contains(job_annotation(TREE_AT(job, "spec", "template"), ANNOTATION_SKIP), rule))
+            continue;
+        object_add_to_annotation(job_edit_template(job), ANNOTATION_SKIP, rule);
+        const Report report = {
+            .findings = findings, .rule = rule, .metadata_pointer = "/spec/template/metadata"};
+        if (findings)
+            report_add(&report, LEVEL_CHANGE, report_metadata(&report, "annotations", ANNOTATION_SKIP),
+                       "Take the rule out of the Job's annotation.",
+                       "the Job's pods leave this rule out, as the Job asks");
+    }
+}
+
+void mutation_apply_to_job(json_t *job, const Config *config, json_t *pod, Injection injection,
+                           Findings *findings)
+{
+    CLEANUP(pod_close) Pod preview = pod_open(config, pod);
+    if (!is_in_scope(&preview, injection) || metadata_opts_out(TREE_AT(pod, "metadata")))
+        return;
+    if (!metadata_opts_out(TREE_AT(job, "metadata")))
+        hand_down_skips(job, job, findings);
+    const char *skipped = job_annotation(TREE_AT(job, "spec", "template"), ANNOTATION_SKIP);
+    if (skipped)
+        object_set_annotation(preview.object, ANNOTATION_SKIP, skipped);
+    CLEANUP(findings_free) Findings of_preview = {0};
+    mutation_apply_to_pod(&preview, injection, &of_preview);
+
+    for (const Mutator *const *mutator = mutators; *mutator; mutator++) {
+        const Report report = report_for(*mutator, findings);
+        if (!(*mutator)->mutate_job || pod_skips(&preview, report.rule) || is_declined(job, &report))
+            continue;
+        const size_t mark = findings->count;
+        (*mutator)->mutate_job(job, &preview, &report);
+        if (changed_since(findings, mark))
+            object_add_to_annotation(job, ANNOTATION_APPLIED, report.rule);
+    }
+}
+
+static void replay_skips(json_t *job, const json_t *old)
+{
+    AUTO_JSON json_t *trial = json_copy(job);
+    hand_down_skips(trial, old, NULL);
+    const char *then = job_annotation(TREE_AT(old, "spec", "template"), ANNOTATION_SKIP);
+    if (text_equal(job_annotation(TREE_AT(trial, "spec", "template"), ANNOTATION_SKIP), then))
+        object_set_annotation(job_edit_template(job), ANNOTATION_SKIP, then);
+}
+
+json_t *mutation_replay(json_t *object, const json_t *old, Findings *findings)
+{
+    const bool is_job = template_kind_class(object) == KIND_JOB;
+    const char *applied = TREE_TEXT(old, "metadata", "annotations", ANNOTATION_APPLIED);
+    json_t *current = json_copy(object);
+    for (const Mutator *const *mutator = mutators; *mutator; mutator++) {
+        if (((*mutator)->mutate_job != NULL) != is_job || !text_list_contains(applied, (*mutator)->rule.id))
+            continue;
+        AUTO_JSON json_t *before = current;
+        current = json_copy(before);
+        (*mutator)->replay(current, old);
+        const Report report = report_for(*mutator, findings);
+        if (!json_equal(before, current))
+            report_add(&report, LEVEL_CHANGE, report_spec(&report, ""),
+                       "Create the object anew to undo the change.",
+                       "an update keeps what was changed at creation, since the field is immutable");
+    }
+    if (is_job)
+        replay_skips(current, old);
+    replay_annotation(current, old, ANNOTATION_APPLIED);
+    return current;
+}
