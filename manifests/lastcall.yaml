@@ -88,7 +88,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [lastcall]
-    verbs: [get, update, patch]
+    verbs: [get, list, watch, update, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -171,7 +171,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [lastcall-tls]
-    verbs: [get, update, patch]
+    verbs: [get, list, watch, update, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -377,7 +377,7 @@ spec:
     spec:
       serviceAccountName: lastcall
       automountServiceAccountToken: true
-      terminationGracePeriodSeconds: 40
+      terminationGracePeriodSeconds: 30
       priorityClassName: "lastcall"
       enableServiceLinks: false
       securityContext:

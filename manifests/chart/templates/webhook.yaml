@@ -51,7 +51,7 @@ spec:
     spec:
       serviceAccountName: lastcall
       automountServiceAccountToken: {{ $selfManaged }}
-      terminationGracePeriodSeconds: {{ add $webhook.shutdownDelaySeconds 35 }}
+      terminationGracePeriodSeconds: {{ add $webhook.shutdownDelaySeconds 25 }}
       {{- if $webhook.hostNetwork }}
       hostNetwork: true
       {{- end }}

@@ -1,0 +1,39 @@
+name: End to end
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  kind:
+    # This runner comes with Docker, kind, kubectl and Helm.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install the libraries
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y --no-install-recommends python3-pytest python3-yaml \
+            libcmocka-dev libcurl4-openssl-dev libjansson-dev libmicrohttpd-dev libssl-dev libyaml-dev
+      - name: Run the scenarios
+        run: e2e/run
+
+  image:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build the image from source, and start it
+        run: |
+          docker build --tag lastcall .
+          docker run --rm lastcall --version
