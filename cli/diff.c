@@ -1,0 +1,173 @@
+#include "cli/diff.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/document.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/tree.h"
+
+/* Unchanged words of a command that are shown after a change. */
+enum {
+    CONTEXT_ITEMS = 3
+};
+
+typedef struct {
+    const Page *page;
+    const Findings *findings;
+    bool *printed; /* For each finding. */
+    Buffer pointer;
+} Diff;
+
+static void print_reason(const Diff *diff, size_t index, int indent)
+{
+    const Finding *finding = &diff->findings->items[index];
+    AUTO_FREE char *prefix = text_format("  %*s# ", indent, "");
+    AUTO_FREE char *reason = text_format("%s: %s", finding->rule, finding->reason);
+    page_wrap(diff->page, INK_CYAN, prefix, prefix, reason);
+    diff->printed[index] = true;
+}
+
+/* The reasons for the current field, and with `inside` for all that it contains. */
+static void print_reasons(const Diff *diff, int indent, bool inside)
+{
+    for (size_t i = 0; i < diff->findings->count; i++) {
+        const Finding *finding = &diff->findings->items[i];
+        if (diff->printed[i] || finding->level != LEVEL_CHANGE ||
+            !text_starts_with(finding->pointer, buffer_text(&diff->pointer)))
+            continue;
+        const char next = finding->pointer[diff->pointer.length];
+        if (next == '\0' || (inside && next == '/'))
+            print_reason(diff, i, indent);
+    }
+}
+
+/* The value as a mapping's member, or as a list's item if there is no key. */
+static void print_yaml(Buffer *yaml, const char *key, const json_t *value)
+{
+    AUTO_JSON json_t *parent = key ? json_pack("{s:O}", key, value) : json_pack("[O]", value);
+    document_print_yaml(yaml, parent);
+}
+
+static void print_marked(const Diff *diff, char mark, int indent, const char *key, const json_t *value)
+{
+    AUTO_BUFFER Buffer yaml = {0};
+    print_yaml(&yaml, key, value);
+    for (const char *line = yaml.data; *line;) {
+        const size_t length = strcspn(line, "\n");
+        page_write(diff->page, mark == '+' ? INK_GREEN : INK_RED, "%c %*s%.*s", mark, indent, "", (int)length,
+                   line);
+        page_write(diff->page, INK_PLAIN, "\n");
+        line += length + (line[length] == '\n');
+    }
+}
+
+/* An unchanged item, on one line however long it is. */
+static void print_context(const Diff *diff, int indent, const json_t *item)
+{
+    AUTO_BUFFER Buffer yaml = {0};
+    print_yaml(&yaml, NULL, item);
+    const size_t room = diff->page->width > (size_t)indent + 20 ? diff->page->width - (size_t)indent - 6 : 14;
+    size_t length = strcspn(yaml.data, "\n");
+    if (length > room)
+        for (length = room; (yaml.data[length] & 0xc0) == 0x80;)
+            length--;
+    page_write(diff->page, INK_PLAIN, "  %*s%.*s%s\n", indent, "", (int)length, yaml.data,
+               length + 1 < yaml.length ? " ..." : "");
+}
+
+static void print_members(Diff *diff, const json_t *before, const json_t *after, int indent);
+static void print_items(Diff *diff, const json_t *before, const json_t *after, int indent);
+
+static void print_heading(const Diff *diff, const char *key, const json_t *value, int indent)
+{
+    if (key) {
+        AUTO_FREE char *printable = text_printable(key);
+        page_write(diff->page, INK_PLAIN, "  %*s%s:\n", indent, "", printable);
+    } else if (TREE_TEXT(value, "name")) {
+        AUTO_JSON json_t *name = json_pack("{s:O}", "name", TREE_AT(value, "name"));
+        print_context(diff, indent, name);
+    } else {
+        page_write(diff->page, INK_PLAIN, "  %*s-\n", indent, "");
+    }
+}
+
+/* A member, or an item if there is no key, that differs. Either side may be NULL. */
+static void print_field(Diff *diff, const char *key, const json_t *before, const json_t *after, int indent)
+{
+    const bool both_objects = json_is_object(after) && json_object_size(before) > 0;
+    const bool both_lists = key && json_is_array(after) && json_array_size(before) > 0;
+    print_reasons(diff, indent, !both_objects && !both_lists);
+    if (both_objects || both_lists)
+        print_heading(diff, key, after, indent);
+    if (both_objects) {
+        print_members(diff, before, after, indent + 2);
+    } else if (both_lists) {
+        print_items(diff, before, after, indent);
+    } else {
+        if (before)
+            print_marked(diff, '-', indent, key, before);
+        if (after)
+            print_marked(diff, '+', indent, key, after);
+    }
+}
+
+static void print_members(Diff *diff, const json_t *before, const json_t *after, int indent)
+{
+    const size_t parent = diff->pointer.length;
+    TREE_MEMBERS(key, old, before)
+        if (!json_object_get(after, key))
+            print_marked(diff, '-', indent, key, old);
+    TREE_MEMBERS(key, value, after) {
+        if (json_equal(json_object_get(before, key), value))
+            continue;
+        tree_append_pointer(&diff->pointer, key);
+        print_field(diff, key, json_object_get(before, key), value, indent);
+        buffer_truncate(&diff->pointer, parent);
+    }
+}
+
+/* Mutators add to a list and edit its named items, but never reorder it. */
+static bool is_same_item(const json_t *before, size_t old, const json_t *after, size_t new)
+{
+    const json_t *left = json_array_get(before, old);
+    const json_t *right = json_array_get(after, new);
+    if (json_array_size(before) - old >= json_array_size(after) - new)
+        return true;
+    /* The words in front of a command may be among its own. */
+    return json_is_object(left) &&
+           (json_equal(left, right) || text_equal(TREE_TEXT(left, "name"), TREE_TEXT(right, "name")));
+}
+
+static void print_items(Diff *diff, const json_t *before, const json_t *after, int indent)
+{
+    const size_t parent = diff->pointer.length;
+    size_t old = 0;
+    size_t context = 0;
+    TREE_EACH(item, after) {
+        const json_t *was =
+            is_same_item(before, old, after, item_index) ? json_array_get(before, old++) : NULL;
+        if (!json_equal(was, item)) {
+            buffer_format(&diff->pointer, "/%zu", item_index);
+            print_field(diff, NULL, was, item, indent);
+            buffer_truncate(&diff->pointer, parent);
+        } else if (json_is_string(item) && context++ <= CONTEXT_ITEMS) {
+            if (context <= CONTEXT_ITEMS)
+                print_context(diff, indent, item);
+            else
+                page_write(diff->page, INK_PLAIN, "  %*s...\n", indent, "");
+        }
+    }
+    for (; old < json_array_size(before); old++)
+        print_marked(diff, '-', indent, NULL, json_array_get(before, old));
+}
+
+void diff_print(const Page *page, const json_t *before, const json_t *after, const Findings *findings)
+{
+    Diff diff = {page, findings, memory_zeroed(findings->count + 1, sizeof(bool)), {0}};
+    print_members(&diff, before, after, 0);
+    print_reasons(&diff, 0, true);
+    buffer_free(&diff.pointer);
+    free(diff.printed);
+}

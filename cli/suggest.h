@@ -1,0 +1,10 @@
+/* What may come next on a command line, worked out from the Command tables. */
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/command.h"
+
+/* `words` follow the program's name, and the last is the one being typed. Appends the answer as
+ * kubectl expects it of a plugin: lines of "WORD" or "WORD<tab>DESCRIPTION", then ":0" if the shell
+ * should offer file names, or else ":4". */
+void suggest_words(Buffer *answer, const Command *const *all, const char *const *words, size_t count);
