@@ -1,0 +1,73 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/tree.h"
+#include "certs/keyring.h"
+
+/* Format 1, which every later release must read. The entries are the letters A to G. */
+static const char format_1[] = "{\"data\": {\"lastcall-format\": \"MQ==\", \"ca.crt\": \"QQ==\", \"ca.key\": "
+                               "\"Qg==\", \"tls.crt\": \"Qw==\","
+                               "\"tls.key\": \"RA==\", \"next-ca.crt\": \"RQ==\", \"next-ca.key\": \"Rg==\", "
+                               "\"previous-ca.crt\": \"Rw==\"}}";
+
+static bool read_secret(const char *text, Keyring *keyring, Error *error)
+{
+    AUTO_JSON json_t *secret = json_loads(text, 0, NULL);
+    assert_non_null(secret);
+    return keyring_from_secret(secret, keyring, error);
+}
+
+static void format_1_reads_and_writes(void **state)
+{
+    (void)state;
+    AUTO_KEYRING Keyring keyring = {0};
+    Error error;
+    assert_true(read_secret(format_1, &keyring, &error));
+    assert_true(keyring_equal(&keyring, &(Keyring){{"A", "B"}, {"C", "D"}, {"E", "F"}, {"G", NULL}}));
+    AUTO_FREE char *bundle = keyring_bundle(&keyring);
+    assert_string_equal(bundle, "R0FF"); /* GAE */
+
+    AUTO_JSON json_t *expected = json_loads(format_1, 0, NULL);
+    AUTO_JSON json_t *written = json_object();
+    keyring_to_secret(&keyring, written);
+    assert_true(json_equal(written, expected));
+}
+
+static void a_write_drops_our_stale_entries_alone(void **state)
+{
+    (void)state;
+    AUTO_JSON json_t *secret = json_pack("{s:{s:s, s:s}}", "data", "next-ca.key", "Rg==", "note", "QQ==");
+    keyring_to_secret(&(Keyring){.authority = {"A", "B"}}, secret);
+    assert_null(TREE_AT(secret, "data", "next-ca.key"));
+    assert_non_null(TREE_AT(secret, "data", "note"));
+}
+
+static void only_an_empty_secret_or_our_own_is_taken(void **state)
+{
+    (void)state;
+    AUTO_KEYRING Keyring keyring = {0};
+    Error error;
+    assert_true(read_secret("{}", &keyring, &error));
+    assert_true(read_secret("{\"data\": {\"tls.crt\": \"\", \"tls.key\": \"\"}}", &keyring, &error));
+    assert_true(keyring_equal(&keyring, &(Keyring){0}));
+    assert_false(read_secret("{\"data\": {\"tls.key\": \"QQ==\"}}", &keyring, &error));
+    assert_non_null(strstr(error.message, "did not write"));
+    assert_false(read_secret("{\"data\": {\"lastcall-format\": \"Mg==\"}}", &keyring, &error));
+    assert_non_null(strstr(error.message, "a later lastcall"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(format_1_reads_and_writes),
+        cmocka_unit_test(a_write_drops_our_stale_entries_alone),
+        cmocka_unit_test(only_an_empty_secret_or_our_own_is_taken),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
