@@ -1,0 +1,14 @@
+/* The admission routes: from a path to what policy/review.h is asked, and from its answer to the response,
+ * the metrics and the log. */
+#pragma once
+
+#include "base/metrics.h"
+#include "server/message.h"
+#include "workload/config.h"
+
+/* Starts the counters at zero. */
+void admission_init_metrics(Metrics *metrics);
+
+/* False, with the response untouched, if the path is not an admission route. */
+bool admission_answer(const Config *config, Metrics *metrics, const HttpRequest *request,
+                      HttpResponse *response);

@@ -1,0 +1,28 @@
+/* A request's body, held within a budget that all requests share. Bytes count as they arrive, so a client
+ * gains nothing by declaring a length that it never sends. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/buffer.h"
+
+/* {0} is an empty budget. Safe from any thread. */
+typedef struct {
+    atomic_size_t used;
+} BodyBudget;
+
+typedef enum {
+    BODY_KEPT,
+    BODY_TOO_LARGE,
+    BODY_OVER_BUDGET,
+} BodyState;
+
+/* {0} is an empty body. A refused one holds no bytes, and drops those that follow. */
+typedef struct {
+    Buffer bytes;
+    size_t received;
+    BodyState state;
+} Body;
+
+void body_append(Body *body, BodyBudget *budget, const char *bytes, size_t length);
+void body_clear(Body *body, BodyBudget *budget);

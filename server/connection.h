@@ -1,0 +1,49 @@
+/* The life of a connection, from accept to close. For server/http.c and server/exchange.c alone. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "server/body.h"
+#include "server/http.h"
+#include "server/watchdog.h"
+#include "server/worker.h"
+
+/* What all the connections of one server share. */
+typedef struct {
+    HttpOptions options;
+    Watchdog *watchdog;
+    Worker *worker;
+    BodyBudget budget;
+    size_t limit;
+    atomic_size_t open;
+    atomic_size_t exchanges; /* Requests in progress. */
+    atomic_bool draining;
+} Connections;
+
+typedef struct {
+    Connections *all;
+    struct MHD_Connection *handle;
+    Credentials *credentials;
+    Guarded guarded;
+    struct Exchange *exchange; /* The request in progress, or NULL. */
+    bool handshaking;
+    bool greeted; /* The client has sent its TLS hello, as a TCP probe would not. */
+} Connection;
+
+typedef enum {
+    REFUSAL_CONNECTIONS,
+    REFUSAL_DEADLINE,
+    REFUSAL_TOO_LARGE,
+    REFUSAL_BUSY,
+} Refusal;
+
+void connections_init(Connections *all, const HttpOptions *options);
+/* Needs every connection closed, and the worker finished. */
+void connections_destroy(Connections *all);
+
+/* Whether there is room for one more. */
+bool connections_admit(Connections *all);
+void connections_count_refusal(const Connections *all, Refusal refusal);
+
+Connection *connection_open(Connections *all, struct MHD_Connection *handle);
+void connection_close(Connection *connection);

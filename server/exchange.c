@@ -1,0 +1,146 @@
+#include "server/exchange.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "server/limits.h"
+
+typedef enum {
+    STAGE_HEADERS,
+    STAGE_BODY,
+    STAGE_ANSWERED,
+} Stage;
+
+struct Exchange {
+    Connection *connection;
+    _Atomic Stage stage;
+    Body body;
+    HttpRequest request;
+    HttpResponse response;
+    Job job;
+};
+
+Exchange *exchange_begin(Connection *connection)
+{
+    Exchange *exchange = memory_zeroed(1, sizeof *exchange);
+    exchange->connection = connection;
+    connection->exchange = exchange;
+    guarded_allow(&connection->guarded, connection->all->options.request_seconds);
+    atomic_fetch_add(&connection->all->exchanges, 1);
+    return exchange;
+}
+
+void exchange_end(Exchange *exchange)
+{
+    if (!exchange)
+        return;
+    Connection *connection = exchange->connection;
+    if (connection->guarded.expired)
+        connections_count_refusal(connection->all, REFUSAL_DEADLINE);
+    body_clear(&exchange->body, &connection->all->budget);
+    buffer_free(&exchange->response.body);
+    free(exchange);
+    connection->exchange = NULL;
+    guarded_allow(&connection->guarded, IDLE_SECONDS);
+    atomic_fetch_sub(&connection->all->exchanges, 1);
+}
+
+static const char *header(const Exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection->handle, MHD_HEADER_KIND, name);
+}
+
+static bool send_response(Exchange *exchange)
+{
+    HttpResponse *response = &exchange->response;
+    /* The exchange keeps the bytes until they are sent. */
+    struct MHD_Response *reply =
+        MHD_create_response_from_buffer(response->body.length, response->body.data, MHD_RESPMEM_PERSISTENT);
+    if (!reply)
+        return false;
+    MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
+    if (response->allow)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_ALLOW, response->allow);
+    if (exchange->connection->all->draining)
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_CONNECTION, "close");
+    const enum MHD_Result queued = MHD_queue_response(exchange->connection->handle, response->status, reply);
+    MHD_destroy_response(reply);
+    return queued == MHD_YES;
+}
+
+static bool refuse(Exchange *exchange, BodyState state)
+{
+    if (state == BODY_TOO_LARGE)
+        response_say(&exchange->response, HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %d MiB",
+                     MAX_BODY_BYTES / MIB);
+    else
+        response_say(&exchange->response, HTTP_SERVICE_UNAVAILABLE,
+                     "too many large requests are in progress; try again");
+    connections_count_refusal(exchange->connection->all,
+                              state == BODY_TOO_LARGE ? REFUSAL_TOO_LARGE : REFUSAL_BUSY);
+    return send_response(exchange);
+}
+
+static void answer(Exchange *exchange)
+{
+    Connections *all = exchange->connection->all;
+    exchange->request.body = buffer_text(&exchange->body.bytes);
+    exchange->request.length = exchange->body.bytes.length;
+    all->options.handle(all->options.context, &exchange->request, &exchange->response);
+    body_clear(&exchange->body, &all->budget);
+    exchange->stage = STAGE_ANSWERED;
+}
+
+static void answer_on_worker(void *context)
+{
+    Exchange *exchange = context;
+    struct MHD_Connection *handle = exchange->connection->handle;
+    answer(exchange);
+    MHD_resume_connection(handle);
+#ifdef __GLIBC__
+    malloc_trim(0); /* Or the process would stay as large as its largest request made it. */
+#endif
+}
+
+static bool take_headers(Exchange *exchange, const char *method, const char *path)
+{
+    exchange->stage = STAGE_BODY;
+    exchange->request =
+        (HttpRequest){method, path, .content_type = header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE)};
+    /* An answer can be given now or after the whole body, but not in between. */
+    const char *declared = header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    int64_t length = 0;
+    if (declared && (!text_to_integer(declared, &length) || length > MAX_BODY_BYTES))
+        return refuse(exchange, BODY_TOO_LARGE);
+    return true;
+}
+
+static bool take_end_of_body(Exchange *exchange)
+{
+    if (exchange->body.state != BODY_KEPT)
+        return refuse(exchange, exchange->body.state);
+    if (exchange->body.received <= ORDINARY_BODY_BYTES) {
+        answer(exchange);
+        return send_response(exchange);
+    }
+    MHD_suspend_connection(exchange->connection->handle);
+    exchange->job = (Job){.run = answer_on_worker, .context = exchange};
+    worker_submit(exchange->connection->all->worker, &exchange->job);
+    return true;
+}
+
+bool exchange_advance(Exchange *exchange, const char *method, const char *path, const char *bytes,
+                      size_t length)
+{
+    const Stage stage = exchange->stage;
+    if (stage == STAGE_HEADERS)
+        return take_headers(exchange, method, path);
+    if (stage == STAGE_ANSWERED)
+        return send_response(exchange);
+    if (length == 0)
+        return take_end_of_body(exchange);
+    body_append(&exchange->body, &exchange->connection->all->budget, bytes, length);
+    return true;
+}

@@ -1,0 +1,29 @@
+/* An HTTP/1.1 server on libmicrohttpd that keeps the limits of server/limits.h. */
+#pragma once
+
+#include "base/error.h"
+#include "base/metrics.h"
+#include "server/identity.h"
+#include "server/message.h"
+
+typedef struct Http Http;
+
+/* What these point to must last until http_stop(). */
+typedef struct {
+    const char *address;     /* As for listener_open(). */
+    Identity *identity;      /* NULL for plain HTTP. */
+    unsigned threads;        /* 0 means 1. */
+    int64_t request_seconds; /* For a handshake, and for a request with its response. 0 means 30. */
+    Metrics *metrics;
+    HttpHandler *handle;
+    void *context;
+} HttpOptions;
+
+/* Serves on threads of its own, and logs the address that it got. */
+MUST_USE Http *http_start(const HttpOptions *options, Error *error);
+
+/* From now on each response closes its connection, so that clients move to another replica. */
+void http_drain(Http *http);
+
+/* Refuses new connections, gives requests in progress a few seconds to finish, and frees. Accepts NULL. */
+void http_stop(Http *http);

@@ -1,0 +1,24 @@
+/* The certificate that the server presents, replaceable while it runs. Safe from any thread. */
+#pragma once
+
+#include <gnutls/gnutls.h>
+
+#include "base/metrics.h"
+#include "certs/pair.h"
+
+typedef struct Identity Identity;
+typedef struct Credentials Credentials;
+
+/* Starts with a certificate that nobody trusts, so that probes are answered before the real one is there. */
+MUST_USE Identity *identity_new(Metrics *metrics, Error *error);
+void identity_free(Identity *identity); /* Accepts NULL. */
+
+/* Where new pairs go. Open connections carry on with the one they began with. */
+PairSink identity_sink(Identity *identity);
+
+/* NULL if a real certificate is there and has not expired; otherwise what is wrong. */
+const char *identity_problem(Identity *identity, int64_t now);
+
+/* Gives a new session the present certificate. Release the result when the session has ended. */
+Credentials *identity_attach(Identity *identity, gnutls_session_t session);
+void credentials_release(Credentials *credentials); /* Accepts NULL. */

@@ -1,0 +1,143 @@
+#include "server/webhook.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "certs/manager.h"
+#include "certs/mounted.h"
+#include "host/clock.h"
+#include "host/cpus.h"
+#include "host/log.h"
+#include "host/signals.h"
+#include "server/admission.h"
+#include "server/http.h"
+#include "server/limits.h"
+#include "server/probes.h"
+
+enum {
+    RELOAD_SECONDS = 1
+};
+
+typedef struct {
+    const WebhookOptions *options;
+    Metrics *metrics;
+    Identity *identity;
+    Mounted mounted;
+    Manager *manager;
+    Http *http;
+    atomic_bool stopping;
+} Webhook;
+
+static void webhook_clear(Webhook *webhook)
+{
+    http_stop(webhook->http);
+    manager_stop(webhook->manager);
+    pair_clear(&webhook->mounted.installed);
+    identity_free(webhook->identity);
+    metrics_free(webhook->metrics);
+}
+
+static void handle(void *context, const HttpRequest *request, HttpResponse *response)
+{
+    Webhook *webhook = context;
+    if (admission_answer(webhook->options->config, webhook->metrics, request, response))
+        return;
+    const char *not_ready = webhook->stopping ? "stopping" : identity_problem(webhook->identity, clock_now());
+    probes_answer(request, not_ready, webhook->metrics, response);
+}
+
+static void tune_allocation(void)
+{
+    json_set_alloc_funcs(arena_allocate, arena_release);
+#ifdef __GLIBC__
+    /* Left to itself glibc raises this threshold after the first large body, and then keeps such blocks. */
+    mallopt(M_MMAP_THRESHOLD, 2 * ORDINARY_BODY_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 4 * MIB);
+#endif
+}
+
+static unsigned thread_count(const WebhookOptions *options)
+{
+    if (options->threads > 0)
+        return options->threads;
+    const unsigned available = cpus_available();
+    return available < MAX_THREADS ? available : MAX_THREADS;
+}
+
+static bool start(Webhook *webhook, Error *error)
+{
+    const WebhookOptions *options = webhook->options;
+    webhook->metrics = metrics_new();
+    admission_init_metrics(webhook->metrics);
+    metrics_add(webhook->metrics, &certificate_failures, NO_LABELS, 0);
+    webhook->identity = identity_new(webhook->metrics, error);
+    if (!webhook->identity)
+        return false;
+    const PairSink sink = identity_sink(webhook->identity);
+    webhook->mounted = (Mounted){options->certificate_path, options->key_path, .sink = sink};
+    if (options->certificate_path && !mounted_refresh(&webhook->mounted, clock_now(), error))
+        return false;
+
+    const HttpOptions http = {.address = options->address,
+                              .identity = webhook->identity,
+                              .threads = thread_count(options),
+                              .request_seconds = options->request_seconds,
+                              .metrics = webhook->metrics,
+                              .handle = handle,
+                              .context = webhook};
+    webhook->http = http_start(&http, error);
+    if (!webhook->http)
+        return false;
+    if (!options->certificate_path) {
+        ReconcileOptions managed = options->managed;
+        managed.sink = sink;
+        managed.metrics = webhook->metrics;
+        webhook->manager = manager_start(&managed);
+    }
+    AUTO_FREE char *threads = text_format("%u", http.threads);
+    LOG(INFO, "started", "version", LASTCALL_VERSION, "threads", threads);
+    return true;
+}
+
+static void reload_until_stopped(Webhook *webhook)
+{
+    Error reported = {""};
+    while (!signals_wait(RELOAD_SECONDS)) {
+        Error error = {""};
+        if (webhook->mounted.certificate_path && !mounted_refresh(&webhook->mounted, clock_now(), &error)) {
+            metrics_add(webhook->metrics, &certificate_failures, NO_LABELS, 1);
+            if (!text_equal(error.message, reported.message))
+                LOG(ERROR, "keeping the old certificate", "error", error.message);
+        }
+        reported = error;
+    }
+}
+
+/* Kubernetes sends SIGTERM before the API server has heard that this endpoint is going. A second signal cuts
+ * the wait short. */
+static void drain(Webhook *webhook)
+{
+    const int64_t delay = webhook->options->shutdown_delay_seconds;
+    webhook->stopping = true;
+    http_drain(webhook->http);
+    LOG(INFO, "draining", "delay", duration_format(delay).text);
+    signals_wait((double)delay);
+    http_stop(TAKE(webhook->http));
+    LOG(INFO, "stopped");
+}
+
+bool webhook_run(const WebhookOptions *options, Error *error)
+{
+    signals_block();
+    tune_allocation();
+    CLEANUP(webhook_clear) Webhook webhook = {.options = options};
+    if (!start(&webhook, error))
+        return false;
+    reload_until_stopped(&webhook);
+    drain(&webhook);
+    return true;
+}
