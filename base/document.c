@@ -67,23 +67,6 @@ static void convert_utf16(Buffer *text, const char *bytes, const char *end)
         buffer_append_char(text, '\xff');
 }
 
-/* Points the source at UTF-8 that ends in a line break, using `copy` if it is not so already.
- * kubectl adds that break too, which shows in a block scalar on the last line. */
-static void normalize(Source *source, Buffer *copy)
-{
-    if (starts_with(source->text, source->end, "\xff\xfe") ||
-        starts_with(source->text, source->end, "\xfe\xff"))
-        convert_utf16(copy, source->text, source->end);
-    else if (source->text < source->end && source->end[-1] != '\n')
-        buffer_append(copy, source->text, (size_t)(source->end - source->text));
-    else
-        return;
-    if (copy->length == 0 || copy->data[copy->length - 1] != '\n')
-        buffer_append_char(copy, '\n');
-    source->text = copy->data;
-    source->end = copy->data + copy->length;
-}
-
 /* Takes the next document of the source. What starts with a brace is JSON, or else flow-style YAML. */
 static bool read_next(Source *source, Document *document, Error *error)
 {
@@ -113,9 +96,13 @@ static bool visit_part(Source *source, DocumentVisitor *visit, void *context, Er
 bool documents_each(const char *text, size_t length, const char *name, DocumentVisitor *visit, void *context,
                     Error *error)
 {
+    AUTO_BUFFER Buffer converted = {0};
+    if (starts_with(text, text + length, "\xff\xfe") || starts_with(text, text + length, "\xfe\xff")) {
+        convert_utf16(&converted, text, text + length);
+        text = buffer_text(&converted);
+        length = converted.length;
+    }
     Source source = {name, text, text + length, 1, DOCUMENT_ALIAS_BYTES + DOCUMENT_ALIAS_FACTOR * length};
-    AUTO_BUFFER Buffer copy = {0};
-    normalize(&source, &copy);
 
     for (const char *const end = source.end; source.text < end;) {
         if (starts_with(source.text, end, UTF8_MARK))
@@ -130,7 +117,7 @@ bool documents_each(const char *text, size_t length, const char *name, DocumentV
             break;
 
         const char *rest = skip_any(source.text + strlen(SEPARATOR), end, " \t\r");
-        if (*rest != '\n' && *rest != '#')
+        if (rest < end && *rest != '\n' && *rest != '#')
             return source_fail(&source, source.line, error,
                                "only a comment may follow \"" SEPARATOR "\"\n"
                                "  Move the rest to the next line, or indent a line that belongs to a value.");

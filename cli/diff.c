@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "workload/names.h"
 
 /* Unchanged words of a command that are shown after a change. */
 enum {
@@ -20,25 +21,45 @@ typedef struct {
     Buffer pointer;
 } Diff;
 
+static void print_comment(const Diff *diff, int indent, const char *comment)
+{
+    AUTO_FREE char *prefix = text_format("  %*s# ", indent, "");
+    page_wrap(diff->page, INK_CYAN, prefix, prefix, comment);
+}
+
 static void print_reason(const Diff *diff, size_t index, int indent)
 {
     const Finding *finding = &diff->findings->items[index];
-    AUTO_FREE char *prefix = text_format("  %*s# ", indent, "");
     AUTO_FREE char *reason = text_format("%s: %s", finding->rule, finding->reason);
-    page_wrap(diff->page, INK_CYAN, prefix, prefix, reason);
+    print_comment(diff, indent, reason);
     diff->printed[index] = true;
+}
+
+/* What an unprinted reason's pointer adds to the current one; NULL if it lies elsewhere. */
+static const char *reason_path(const Diff *diff, size_t index)
+{
+    const Finding *finding = &diff->findings->items[index];
+    if (diff->printed[index] || finding->level != LEVEL_CHANGE ||
+        !text_starts_with(finding->pointer, buffer_text(&diff->pointer)))
+        return NULL;
+    const char *rest = finding->pointer + diff->pointer.length;
+    return *rest == '\0' || *rest == '/' ? rest : NULL;
+}
+
+static bool has_reason_inside(const Diff *diff)
+{
+    for (size_t i = 0; i < diff->findings->count; i++)
+        if (text_starts_with(reason_path(diff, i), "/"))
+            return true;
+    return false;
 }
 
 /* The reasons for the current field, and with `inside` for all that it contains. */
 static void print_reasons(const Diff *diff, int indent, bool inside)
 {
     for (size_t i = 0; i < diff->findings->count; i++) {
-        const Finding *finding = &diff->findings->items[i];
-        if (diff->printed[i] || finding->level != LEVEL_CHANGE ||
-            !text_starts_with(finding->pointer, buffer_text(&diff->pointer)))
-            continue;
-        const char next = finding->pointer[diff->pointer.length];
-        if (next == '\0' || (inside && next == '/'))
+        const char *rest = reason_path(diff, i);
+        if (rest && (inside || *rest == '\0'))
             print_reason(diff, i, indent);
     }
 }
@@ -67,7 +88,12 @@ static void print_marked(const Diff *diff, char mark, int indent, const char *ke
 static void print_context(const Diff *diff, int indent, const json_t *item)
 {
     AUTO_BUFFER Buffer yaml = {0};
-    print_yaml(&yaml, NULL, item);
+    if (json_is_string(item) && strchr(json_string_value(item), '\n')) {
+        buffer_append_text(&yaml, "- ");
+        buffer_append_printable(&yaml, json_string_value(item), json_string_length(item));
+    } else {
+        print_yaml(&yaml, NULL, item);
+    }
     const size_t room = diff->page->width > (size_t)indent + 20 ? diff->page->width - (size_t)indent - 6 : 14;
     size_t length = strcspn(yaml.data, "\n");
     if (length > room)
@@ -80,11 +106,13 @@ static void print_context(const Diff *diff, int indent, const json_t *item)
 static void print_members(Diff *diff, const json_t *before, const json_t *after, int indent);
 static void print_items(Diff *diff, const json_t *before, const json_t *after, int indent);
 
-static void print_heading(const Diff *diff, const char *key, const json_t *value, int indent)
+static void print_heading(const Diff *diff, const char *key, const json_t *value, bool is_new, int indent)
 {
     if (key) {
         AUTO_FREE char *printable = text_printable(key);
-        page_write(diff->page, INK_PLAIN, "  %*s%s:\n", indent, "", printable);
+        page_write(diff->page, is_new ? INK_GREEN : INK_PLAIN, "%c %*s%s:", is_new ? '+' : ' ', indent, "",
+                   printable);
+        page_write(diff->page, INK_PLAIN, "\n");
     } else if (TREE_TEXT(value, "name")) {
         AUTO_JSON json_t *name = json_pack("{s:O}", "name", TREE_AT(value, "name"));
         print_context(diff, indent, name);
@@ -93,24 +121,28 @@ static void print_heading(const Diff *diff, const char *key, const json_t *value
     }
 }
 
-/* A member, or an item if there is no key, that differs. Either side may be NULL. */
+/* A member, or an item if there is no key, that differs. `before` is NULL if it is new. */
 static void print_field(Diff *diff, const char *key, const json_t *before, const json_t *after, int indent)
 {
-    const bool both_objects = json_is_object(after) && json_object_size(before) > 0;
-    const bool both_lists = key && json_is_array(after) && json_array_size(before) > 0;
-    print_reasons(diff, indent, !both_objects && !both_lists);
-    if (both_objects || both_lists)
-        print_heading(diff, key, after, indent);
-    if (both_objects) {
-        print_members(diff, before, after, indent + 2);
-    } else if (both_lists) {
-        print_items(diff, before, after, indent);
-    } else {
-        if (before)
-            print_marked(diff, '-', indent, key, before);
-        if (after)
-            print_marked(diff, '+', indent, key, after);
+    /* A new member is opened like an old one if that puts each reason by its own lines. */
+    const bool is_new = !before || json_is_null(before);
+    const bool is_container = json_object_size(after) > 0 || (key && json_array_size(after) > 0);
+    const bool opens =
+        is_container && (is_new ? key && has_reason_inside(diff) : json_typeof(before) == json_typeof(after));
+    print_reasons(diff, indent, !opens);
+    if (text_equal(key, ANNOTATION_APPLIED))
+        print_comment(diff, indent, "a record of the rules that made changes");
+    if (before && (is_new || !opens))
+        print_marked(diff, '-', indent, key, before);
+    if (!opens) {
+        print_marked(diff, '+', indent, key, after);
+        return;
     }
+    print_heading(diff, key, after, is_new, indent);
+    if (json_is_object(after))
+        print_members(diff, before, after, indent + 2);
+    else
+        print_items(diff, before, after, indent);
 }
 
 static void print_members(Diff *diff, const json_t *before, const json_t *after, int indent)
@@ -156,7 +188,7 @@ static void print_items(Diff *diff, const json_t *before, const json_t *after, i
             if (context <= CONTEXT_ITEMS)
                 print_context(diff, indent, item);
             else
-                page_write(diff->page, INK_PLAIN, "  %*s...\n", indent, "");
+                page_write(diff->page, INK_PLAIN, "  %*s- ...\n", indent, "");
         }
     }
     for (; old < json_array_size(before); old++)

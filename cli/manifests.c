@@ -28,6 +28,7 @@ const Option manifest_options[] = {
 typedef struct {
     ManifestVisitor *visit;
     void *context;
+    const char *argument; /* The file or folder that was named. */
     const char *path;
     const char *file;
     size_t objects;
@@ -68,8 +69,10 @@ bool manifest_evaluate(const Manifest *manifest, const Config *config, Request r
     if (!malformed)
         return true;
     AUTO_FREE char *title = manifest_title(manifest);
-    return error_set(error, "%s:%zu: %s: %s\n  %s", manifest->file,
-                     manifest_line(manifest, malformed->pointer), title, malformed->reason, malformed->fix);
+    AUTO_FREE char *field = finding_field(malformed->pointer);
+    return error_set(error, "%s:%zu: %s: %s %s\n  %s", manifest->file,
+                     manifest_line(manifest, malformed->pointer), title, field, malformed->reason,
+                     malformed->fix);
 }
 
 static bool require_text(const Manifest *manifest, const char *key, Error *error)
@@ -144,9 +147,22 @@ static void warn_of_repeated_key(const Reading *reading, const Document *documen
             text_is_one_of(key, first_keys) ? "; is a \"---\" missing?" : "");
 }
 
+/* Folders of manifests also hold values files and the like, with no trace of an object in them. */
+static bool is_stray(const Reading *reading, const json_t *value)
+{
+    const bool found_in_folder = reading->path && !text_equal(reading->path, reading->argument);
+    return found_in_folder && json_is_object(value) && !TREE_AT(value, "apiVersion") &&
+           !TREE_AT(value, "kind") && !TREE_AT(value, "metadata") && !TREE_AT(value, "spec");
+}
+
 static bool visit_document(const Document *document, void *context, Error *error)
 {
     Reading *reading = context;
+    if (is_stray(reading, document->value)) {
+        fprintf(stderr, "lastcall: %s:%zu: warning: passed over, since it is no Kubernetes object\n",
+                reading->file, document_line(document, ""));
+        return true;
+    }
     if (document->repeated_key)
         warn_of_repeated_key(reading, document);
     const Manifest manifest = {document->value, reading->path, reading->file, document, ""};
@@ -170,6 +186,7 @@ static bool visit_file(const char *path, void *context, Error *error)
 static bool visit_argument(Reading *reading, const char *argument, Error *error)
 {
     static const char *const extensions[] = {".yaml", ".yml", ".json", NULL};
+    reading->argument = argument;
     if (text_equal(argument, "-"))
         return visit_file(NULL, reading, error);
     if (text_starts_with(argument, "http://") || text_starts_with(argument, "https://"))
@@ -181,20 +198,19 @@ static bool visit_argument(Reading *reading, const char *argument, Error *error)
 bool manifests_each(const Arguments *arguments, ManifestVisitor *visit, void *context, Error *error)
 {
     Reading reading = {.visit = visit, .context = context};
-    const char *last = NULL;
     const char *argument;
-    for (size_t i = 0; (argument = arguments_value_at(arguments, "filename", i)); i++, last = argument)
+    for (size_t i = 0; (argument = arguments_value_at(arguments, "filename", i)); i++)
         if (!visit_argument(&reading, argument, error))
             return false;
-    for (size_t i = 0; (argument = arguments_operand(arguments, i)); i++, last = argument)
+    for (size_t i = 0; (argument = arguments_operand(arguments, i)); i++)
         if (!visit_argument(&reading, argument, error))
             return false;
 
-    if (!last)
+    if (!reading.argument)
         return error_set(error, "no input\n  Name a file or folder with -f, or standard input with `-f -`.");
     return reading.objects > 0 ||
            error_set(error,
                      "%s: no objects\n  The input is empty, or only comments. In a folder, only .yaml, .yml "
                      "and .json files are read.",
-                     text_equal(last, "-") ? STANDARD_INPUT : last);
+                     text_equal(reading.argument, "-") ? STANDARD_INPUT : reading.argument);
 }

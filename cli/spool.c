@@ -18,8 +18,11 @@ void spool_settle(Spool *spool)
 {
     if (spool->text.length < MEMORY_LIMIT || spool->file_failed)
         return;
-    if (!spool->file)
+    if (!spool->file) {
+        /* Under `ulimit -f` the write then fails, where the signal would end the process. */
+        signal(SIGXFSZ, SIG_IGN);
         spool->file = tmpfile();
+    }
     spool->file_failed = !spool->file || write(fileno(spool->file), spool->text.data, spool->text.length) !=
                                              (ssize_t)spool->text.length;
     if (spool->file_failed)

@@ -112,9 +112,11 @@ static void splits_documents(void **state)
 {
     (void)state;
     assert_reads_as("", "");
-    assert_reads_as("# c\n---\n--- # c\na: 1\n...\n---\nnull\n---\nb: |\n  x", "{\"a\":1}{\"b\":\"x\\n\"}");
+    assert_reads_as("# c\n---\n--- # c\na: 1\n...\n---\nnull\n---\nb: |\n  x\n---",
+                    "{\"a\":1}{\"b\":\"x\\n\"}");
     assert_reads_as("{\"a\": 30.0}{\"b\": \"\\ud83d\\ude00\\u0000\"}\n---\n{c: 1,}",
                     "{\"a\":30}{\"b\":\"\\uD83D\\uDE00\\u0000\"}{\"c\":1}");
+    assert_reads_as("a: |\n  x", "{\"a\":\"x\"}");
     assert_refused("a: 1\n--- b: 1", "f:2: ", "only a comment");
     assert_refused("a: 1\n...\nb: 1", "f:3: ", "invalid YAML");
     assert_refused("a: 1\r---\rb: 1\r", "f:2: ", "would ignore");

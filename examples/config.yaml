@@ -1,0 +1,49 @@
+# lastcall's config file, for --config. Every key is optional, and each is shown with its default.
+# An unknown key is an error.
+version: 1
+
+# lastcall's own namespace. It is never handled, and nor is kube-system.
+namespace: lastcall
+# More namespaces to leave alone. Here and in every list of patterns, * matches anything.
+excludedNamespaces: []
+
+gracePeriod:
+  seconds: 120      # For an accelerator pod that states none.
+  maxSeconds: 3600  # A longer one is rejected.
+
+preStop:
+  drainSeconds: 5   # How long a server stays up while its endpoint is removed.
+
+shim:
+  # image: example.com/platform/lastcall:TAG   # By default, this release's own.
+  imagePullPolicy: IfNotPresent
+  imagePullSecrets: []
+  imageVolume: false  # Mount the image, with no init container. The cluster must allow that.
+  hook: true          # Reach containers that state no command.
+  skipContainers: []  # Patterns of container names, beside the mesh proxies.
+
+accelerators:
+  resources: []  # Patterns to add to the built-in ones, such as example.com/asic*.
+  ignore: []     # Patterns that are no accelerators after all.
+
+mutators:
+  grace-period: true
+  pre-stop: true
+  init-shim: true
+  replacement-policy: true
+
+# Each is reject, warn or disabled. `lastcall explain RULE` says what it is for.
+validators:
+  grace-period-missing: reject
+  grace-period-too-long: reject
+  signal-path-missing: reject
+  pre-stop-exceeds-grace: reject
+  grace-period-zero: warn
+  replacement-policy-missing: warn
+  launcher-cuts-grace: warn
+
+# Whether to reject an object that a controller made, and not only warn of it.
+rejectOwned: false
+
+reaper:
+  handBackAfter: 60s  # How long past a pod's deadline its Job may wait for it.
