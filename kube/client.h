@@ -25,7 +25,7 @@ MUST_USE KubeClient *kube_client_open(const KubeClientOptions *options, Error *e
 
 /* A client for the same server and credentials that is cancelled and freed on its own.
  * A `timeout_ms` of 0 keeps the original's. */
-MUST_USE KubeClient *kube_client_clone(const KubeClient *client, int64_t timeout_ms);
+MUST_USE KubeClient *kube_client_clone(const KubeClient *client, int64_t timeout_ms, Error *error);
 
 /* Accepts NULL. */
 void kube_client_free(KubeClient *client);
@@ -45,4 +45,4 @@ static inline void kube_client_cleanup(KubeClient **client)
 {
     kube_client_free(*client);
 }
-#define AUTO_KUBE_CLIENT __attribute__((cleanup(kube_client_cleanup)))
+#define AUTO_KUBE_CLIENT CLEANUP(kube_client_cleanup)

@@ -5,7 +5,8 @@
  * start zeroed, and may be reused. Bodies passed in are borrowed.
  *
  * A 429 is retried after its Retry-After, and a 401 once with fresh credentials. A read is also
- * retried on a broken connection; a write is not, since it may have taken effect. */
+ * retried on a broken connection. A write that got no answer may have taken effect, and libcurl
+ * itself repeats one that found a kept-alive connection closed, so give writes a precondition. */
 #pragma once
 
 #include <jansson.h>
@@ -18,6 +19,7 @@
 
 enum {
     KUBE_NO_ANSWER = 0,
+    KUBE_OK = 200,
     KUBE_BAD_REQUEST = 400,
     KUBE_UNAUTHORIZED = 401,
     KUBE_FORBIDDEN = 403,
@@ -36,7 +38,7 @@ typedef struct {
 } KubeResponse;
 
 void kube_response_clear(KubeResponse *response);
-#define AUTO_KUBE_RESPONSE __attribute__((cleanup(kube_response_clear)))
+#define AUTO_KUBE_RESPONSE CLEANUP(kube_response_clear)
 
 /* The message of the Status that came with a failure, or "". The response owns it. */
 const char *kube_response_message(const KubeResponse *response);
@@ -60,7 +62,7 @@ MUST_USE bool kube_patch(KubeClient *client, const KubeRef *ref, KubePatchType t
                          KubeResponse *response, Error *error);
 
 /* `options` is NULL or a DeleteOptions, as in {"gracePeriodSeconds": 0, "preconditions": {"uid": U}}.
- * With no name in `ref` it deletes the collection, or what a labelSelector in the query picks. */
+ * With no name in `ref` the query must have a labelSelector, and all that it picks is deleted. */
 MUST_USE bool kube_delete(KubeClient *client, const KubeRef *ref, const json_t *options,
                           KubeResponse *response, Error *error);
 

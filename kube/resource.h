@@ -1,6 +1,8 @@
 /* Naming things in the Kubernetes API. */
 #pragma once
 
+#include "base/error.h"
+
 typedef struct {
     const char *api_version; /* "v1", "batch/v1" */
     const char *kind;        /* "Job" */
@@ -33,8 +35,9 @@ typedef struct {
 /* KUBE_REF(&kube_pods, .namespace = "team", .name = "trainer", .subresource = "status") */
 #define KUBE_REF(...) (&(const KubeRef){.resource = __VA_ARGS__})
 
-/* The URL's path and query, with each name escaped. The caller frees it. */
-char *kube_ref_path(const KubeRef *ref);
+/* The URL's path and query, with each name escaped. The caller frees it. Fails on a name or
+ * namespace, such as "" or "..", that would lead to something else. */
+MUST_USE char *kube_ref_path(const KubeRef *ref, Error *error);
 
 /* `text` made safe as one path segment or query value. The caller frees it. */
-char *kube_escape(const char *text);
+MUST_USE char *kube_escape(const char *text);

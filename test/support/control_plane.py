@@ -21,7 +21,7 @@ from typing import Any
 import pytest
 
 from support import tls
-from support.api import Api, Object, answers
+from support.api import Api, Object, answers, fetch
 from support.programs import LASTCALL, Argument, Daemon, Result, run, tool
 from support.waiting import free_port, wait_until
 
@@ -68,6 +68,10 @@ class ControlPlane:
     def __exit__(self, *_: object) -> None:
         while self._daemons:
             self._daemons.popitem()[1].kill()
+
+    @property
+    def port(self) -> int:
+        return int(self.server.rpartition(":")[2])
 
     def kubectl(self, *arguments: Argument, stdin: str | Object = "", check: bool = True) -> Result:
         text = stdin if isinstance(stdin, str) else json.dumps(stdin)
@@ -125,7 +129,7 @@ class ControlPlane:
         flags = [
             f"--etcd-servers={self._etcd}",
             "--bind-address=127.0.0.1",
-            f"--secure-port={self.server.rpartition(':')[2]}",
+            f"--secure-port={self.port}",
             # It may not be loopback. This one is reserved for documentation, and is never dialled.
             "--advertise-address=192.0.2.1",
             "--endpoint-reconciler-type=none",
@@ -146,6 +150,13 @@ class ControlPlane:
         self.stop_api_server()
         self.start_api_server()
 
+    def compact(self) -> None:
+        """Makes etcd forget its history, as it does every five minutes."""
+        etcd = (self.directory / "etcd-url").read_text()
+        revision = fetch("POST", f"{etcd}/v3/maintenance/status", body=b"{}").json()["header"]["revision"]
+        response = fetch("POST", f"{etcd}/v3/kv/compaction", body=json.dumps({"revision": revision}).encode())
+        assert response.status == 200, response.text
+
     def _connect(self, server: str, token: str) -> None:
         self.server, self.token = server, token
         self.api = Api(server, self.authority.trust(), token)
@@ -153,7 +164,7 @@ class ControlPlane:
     def _make_credentials(self) -> None:
         self.directory.mkdir(parents=True, exist_ok=True)
         tls.make_authority(self.directory)
-        tls.issue(self.authority, self.directory, "server", ["IP:127.0.0.1", f"DNS:{SERVER_NAME}"])
+        tls.issue(self.authority, self.directory, "server", ["IP:127.0.0.1", "IP:::1", f"DNS:{SERVER_NAME}"])
         tls.issue(self.authority, self.directory, "accounts")
         self._connect(f"https://127.0.0.1:{free_port()}", secrets.token_hex(24))
         (self.directory / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
@@ -165,6 +176,7 @@ class ControlPlane:
 
     def _start_etcd(self) -> None:
         self._etcd, peer = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
+        (self.directory / "etcd-url").write_text(self._etcd)
         flags = [
             "--name=local",
             f"--data-dir={self.directory}/etcd-{secrets.token_hex(4)}",

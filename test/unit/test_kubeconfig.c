@@ -1,0 +1,158 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "kube/answer.h"
+#include "kube/kubeconfig.h"
+#include "kube/resource.h"
+#include "kube/route.h"
+
+#define AUTO_CONFIG CLEANUP(kube_config_free)
+#define SERVER "server: 'https://api.test'"
+#define EXEC "apiVersion: client.authentication.k8s.io/v1"
+
+static bool resolve(const char *cluster, const char *user, KubeConfig *config, Error *error)
+{
+    AUTO_FREE char *text = text_format("contexts: [{name: x, context: {cluster: c, user: u}}]\n"
+                                       "clusters: [{name: c, cluster: {%s}}]\n"
+                                       "users: [{name: u, user: {%s}}]\n",
+                                       cluster, user);
+    AUTO_JSON json_t *merged = json_object();
+    return kubeconfig_merge(merged, text, strlen(text), "dir/config", error) &&
+           kubeconfig_resolve(merged, "x", config, error);
+}
+
+static void faults_are_named(void **state)
+{
+    static const struct {
+        const char *cluster, *user, *message;
+    } cases[] = {
+        {"server: 5", "", "dir/config:2: server must be a string"},
+        {"", "", "cluster \"c\": server is missing"},
+        {"server: 'ftp://api.test'", "", "must start with https://"},
+        {SERVER ", certificate-authority-data: '-----BEGIN'", "", "is not base64"},
+        {SERVER ", certificate-authority: a, certificate-authority-data: YQ==", "", "both set"},
+        {SERVER ", certificate-authority: a, insecure-skip-tls-verify: true", "", "both set"},
+        {SERVER, "as-groups: [1]", "dir/config:3: an item of as-groups must be a string"},
+        {SERVER, "as-groups: [g]", "need `as`"},
+        {SERVER, "as: \"a\\nb\"", "one line"},
+        {SERVER, "client-certificate: a", "user \"u\": a client certificate needs client-key"},
+        {SERVER, "token: a, username: b", "both set"},
+        {SERVER, "auth-provider: {name: gcp}", "use an exec credential plugin"},
+        {SERVER, "exec: {command: a}", "exec.apiVersion must be"},
+        {SERVER, "exec: {" EXEC "}", "exec.command is missing"},
+        {SERVER, "exec: {" EXEC ", command: a, env: [{value: b}]}", "exec.env[0] has no name"},
+    };
+    (void)state;
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        AUTO_CONFIG KubeConfig config = {0};
+        Error error = {""};
+        if (resolve(cases[i].cluster, cases[i].user, &config, &error) ||
+            !strstr(error.message, cases[i].message))
+            fail_msg("expected \"%s\", got \"%s\"", cases[i].message, error.message);
+    }
+}
+
+static void paths_start_at_the_file(void **state)
+{
+    AUTO_CONFIG KubeConfig files = {0};
+    AUTO_CONFIG KubeConfig near = {0};
+    AUTO_CONFIG KubeConfig searched = {0};
+    Error error;
+    (void)state;
+    assert_true(
+        resolve(SERVER, "client-certificate: &p a.pem, client-key: *p, tokenFile: /t", &files, &error));
+    assert_string_equal(files.certificate.path, "dir/a.pem");
+    assert_string_equal(files.key.path, "dir/a.pem");
+    assert_string_equal(files.token.path, "/t");
+    assert_true(resolve(SERVER, "exec: {" EXEC ", command: bin/login, args: null}", &near, &error));
+    assert_string_equal(TREE_TEXT(near.plugin, "command"), "dir/bin/login");
+    assert_true(resolve(SERVER, "exec: {" EXEC ", command: login}", &searched, &error));
+    assert_string_equal(TREE_TEXT(searched.plugin, "command"), "login");
+}
+
+static void the_first_file_to_define_a_name_keeps_it(void **state)
+{
+    static const char *const files[] = {
+        "",
+        "{current-context: '', users: [{name: u, user: {token: first}}], clusters: null}",
+        "{current-context: second, users: [{name: u, user: {as: second}}, {name: v}]}",
+        "{current-context: third}",
+    };
+    static const char twice[] = "users:\n- name: u\n- name: u\n";
+    AUTO_JSON json_t *merged = json_object();
+    Error error;
+    (void)state;
+    for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+        assert_true(kubeconfig_merge(merged, files[i], strlen(files[i]), "config", &error));
+    assert_string_equal(TREE_TEXT(merged, "current-context"), "second");
+    assert_string_equal(TREE_TEXT(merged, "users", "u", "token"), "first");
+    assert_null(TREE_AT(merged, "users", "u", "as"));
+    assert_non_null(TREE_AT(merged, "users", "v"));
+
+    assert_false(kubeconfig_merge(merged, twice, strlen(twice), "config", &error));
+    assert_string_equal(error.message, "config:3: two users are named \"u\"; rename or remove one");
+}
+
+static void the_proxy_is_chosen_as_go_chooses_it(void **state)
+{
+    static const struct {
+        const char *cluster, *proxy;
+    } cases[] = {
+        {SERVER, "http://proxy.test"},
+        {"server: 'https://127.example.test'", "http://proxy.test"},
+        {"server: 'https://127.0.0.1:6443'", ""},
+        {"server: 'https://[::1]'", ""},
+        {"server: 'https://localhost', proxy-url: 'socks5://a.test:1'", "socks5h://a.test:1"},
+    };
+    (void)state;
+    setenv("HTTPS_PROXY", "http://proxy.test", 1);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        AUTO_CONFIG KubeConfig config = {0};
+        CLEANUP(kube_route_free) KubeRoute route = {0};
+        Error error;
+        assert_true(resolve(cases[i].cluster, "", &config, &error) &&
+                    kube_route_plan(&config, &route, &error));
+        assert_string_equal(route.proxy, cases[i].proxy);
+    }
+}
+
+static void names_are_escaped(void **state)
+{
+    Error error;
+    AUTO_FREE char *path = kube_ref_path(KUBE_REF(&kube_jobs, "a b", "c?d#%", "status", "x=1"), &error);
+    (void)state;
+    assert_string_equal(path, "/apis/batch/v1/namespaces/a%20b/jobs/c%3Fd%23%25/status?x=1");
+    assert_null(kube_ref_path(KUBE_REF(&kube_jobs, .namespace = ""), &error));
+}
+
+static void warnings_are_unquoted(void **state)
+{
+    AUTO_JSON json_t *warnings = NULL;
+    AUTO_JSON json_t *expected = json_pack("[s, s]", "a \"b\", c", "d\\");
+    (void)state;
+    kube_answer_add_warnings(&warnings,
+                             " 299 - \"a \\\"b\\\", c\" \"a date\", 299 - \"d\\\\\", 299 - \"cut\\");
+    assert_true(json_equal(warnings, expected));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faults_are_named),
+        cmocka_unit_test(paths_start_at_the_file),
+        cmocka_unit_test(the_first_file_to_define_a_name_keeps_it),
+        cmocka_unit_test(the_proxy_is_chosen_as_go_chooses_it),
+        cmocka_unit_test(names_are_escaped),
+        cmocka_unit_test(warnings_are_unquoted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
