@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 /* What a line that does not parse may contain, and what that usually means. */
 static const struct {
     const char *sign;
@@ -16,7 +18,7 @@ static const struct {
     {"```", "This looks like a Markdown fence. Remove it."},
     {"%YAML", "kubectl reads no YAML directives. Remove this line."},
     {"\t", "YAML is indented with spaces. Replace the tabs."},
-    {"\xc2\xa0", "This line has a no-break space, as from a web page. Replace it with a plain one."},
+    {NO_BREAK_SPACE, "This line has a no-break space, as from a web page. Replace it with a plain one."},
     {"\xe2\x80\x9c", "This line has typographic quotes. Replace them with plain ones."},
 };
 
@@ -66,6 +68,15 @@ static const char *advice_for_line(const Source *source, size_t line)
 
 bool source_fail_syntax(const Source *source, size_t line, const char *problem, Error *error)
 {
+    /* "key:" and a no-break space start a string, which may swallow many lines before it is noticed. */
+    Source swallowed = *source;
+    const char *colon = memmem(source->text, (size_t)(source->end - source->text), ":" NO_BREAK_SPACE,
+                               strlen(":" NO_BREAK_SPACE));
+    if (colon)
+        source_advance(&swallowed, colon);
+    if (colon && swallowed.line < line)
+        line = swallowed.line;
+
     /* The parser often notices a fault only on the next line. */
     const char *advice = advice_for_line(source, line);
     if (!advice)

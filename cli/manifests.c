@@ -15,6 +15,8 @@ enum {
 };
 
 #define STANDARD_INPUT "<stdin>"
+#define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 
 const Option manifest_options[] = {
     {.name = "filename",
@@ -78,7 +80,7 @@ bool manifest_evaluate(const Manifest *manifest, const Config *config, Request r
 static bool require_text(const Manifest *manifest, const char *key, Error *error)
 {
     const json_t *value = TREE_AT(manifest->object, key);
-    if (json_string_length(value) > 0)
+    if (json_is_string(value) && *json_string_value(value))
         return true;
     AUTO_FREE char *pointer = text_format("/%s", key);
     return error_set(error,
@@ -86,6 +88,19 @@ static bool require_text(const Manifest *manifest, const char *key, Error *error
                      "\"kind: Pod\". Leave out files that are no manifests.",
                      manifest->file, manifest_line(manifest, pointer), key,
                      json_is_string(value) ? "empty" : tree_type_name(value));
+}
+
+/* A mistyped kind would pass for a custom resource's, and be judged by other rules. */
+static bool check_kind(const Manifest *manifest, Error *error)
+{
+    const char *kind = TREE_TEXT(manifest->object, "kind");
+    const bool is_name = kind[strspn(kind, UPPER_CASE LOWER_CASE "0123456789-")] == '\0';
+    const bool is_built_in = !strchr(TREE_TEXT(manifest->object, "apiVersion"), '.');
+    if (is_name && (!is_built_in || (strchr(UPPER_CASE, *kind) && strpbrk(kind, LOWER_CASE))))
+        return true;
+    return error_set(error,
+                     "%s:%zu: kind cannot be \"%.100s\"\n  Spell it as the API does, such as Pod or CronJob.",
+                     manifest->file, manifest_line(manifest, "/kind"), kind);
 }
 
 static bool visit_object(Reading *reading, const Manifest *manifest, Error *error);
@@ -126,7 +141,8 @@ static bool visit_object(Reading *reading, const Manifest *manifest, Error *erro
                          json_is_array(manifest->object)
                              ? "Separate objects with \"---\", or make them the items of a List."
                              : "An object starts with lines such as \"apiVersion: v1\" and \"kind: Pod\".");
-    if (!require_text(manifest, "kind", error) || !require_text(manifest, "apiVersion", error))
+    if (!require_text(manifest, "kind", error) || !require_text(manifest, "apiVersion", error) ||
+        !check_kind(manifest, error))
         return false;
 
     /* An empty List counts: it is what kubectl prints when it finds nothing. */

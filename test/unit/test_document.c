@@ -139,6 +139,7 @@ static void names_the_likely_cause(void **state)
     (void)state;
     assert_refused("a: 1\nname: {{ .Values.name }}\n", "f:2: ", "helm template");
     assert_refused("{{- if .Values.on }}\na: 1\n{{- end }}\n", "f:1: ", "helm template");
+    assert_refused("v:\xc2\xa0x\n\n# comment\nb: 1\n", "f:1: ", "no-break space");
     assert_refused("a:\n\tb: 1\n", "f:2: ", "Replace the tabs");
     assert_refused("a: 1\nb: \"open\nc: 1\n", "f:2: ", "Close the quote");
     assert_refused("a: 1\nb:1\nc: 1\n", "f:2: ", "space after the colon");
