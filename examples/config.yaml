@@ -46,4 +46,15 @@ validators:
 rejectOwned: false
 
 reaper:
-  handBackAfter: 60s  # How long past a pod's deadline its Job may wait for it.
+  reportAfterSeconds: 10  # How long past its deadline a pod earns an event and a record.
+  handBackAfterSeconds: 60  # How long past a pod's deadline its Job may wait for it.
+  minReleaseAfterSeconds: 0  # The shortest release-after that counts as written.
+  releasesPerMinute: 30
+  readLogs: true  # Whether to look for the shim's report in a stuck container's log.
+  brake:  # Releases stop when this many nodes, and this share of all, fail within the window.
+    nodes: 3
+    percent: 10
+    windowSeconds: 600
+  records:
+    max: 500
+    maxAgeSeconds: 604800

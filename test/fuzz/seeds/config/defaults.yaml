@@ -30,4 +30,5 @@ validators:
   launcher-cuts-grace: warn
 rejectOwned: false
 reaper:
-  handBackAfter: 60s
+  handBackAfterSeconds: 60
+  brake: {nodes: 3}

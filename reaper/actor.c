@@ -1,0 +1,130 @@
+#include "reaper/actor.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "host/clock.h"
+#include "host/log.h"
+#include "reaper/event.h"
+
+static const struct {
+    const char *verb;
+    const char *past;
+    const char *event_type;
+    const char *event_reason;
+} wording[STEP_COUNT] = {
+    [STEP_RECORD] = {"record", "recorded", "Warning", "PodStuck"},
+    [STEP_HAND_BACK] = {"hand back", "handed back", "Warning", "JobHandedBack"},
+    [STEP_FENCE] = {"fence", "fenced", "Warning", "NodeFenced"},
+    [STEP_MARK_FAILED] = {"mark as Failed", "marked as Failed", NULL, NULL},
+    [STEP_DELETE] = {"force-delete", "force-deleted", "Warning", "PodReleased"},
+    [STEP_COLLECT] = {"collect", "collected", "Normal", "PodCollected"},
+    [STEP_UNFENCE] = {"unfence", "unfenced", "Normal", "NodeUnfenced"},
+};
+
+bool actor_leads(const Actor *actor)
+{
+    return !actor->lease || kube_lease_held(actor->lease);
+}
+
+int64_t actor_recent_releases(const Actor *actor, int64_t now)
+{
+    return retention_recent_releases(&actor->store.retention, now) + actor->pretended_releases;
+}
+
+/* "Pod team/trainer" or "Node gpu-1" */
+static char *name_object(const json_t *object)
+{
+    const char *namespace = TREE_TEXT(object, "metadata", "namespace");
+    AUTO_FREE char *name = text_format("%s %s%s%s", TREE_TEXT(object, "kind"), namespace ? namespace : "",
+                                       namespace ? "/" : "", TREE_TEXT(object, "metadata", "name"));
+    return text_printable(name);
+}
+
+static void tell_success(const Actor *actor, Step step, const json_t *object, const char *why)
+{
+    AUTO_FREE char *name = name_object(object);
+    if (actor->transcript) {
+        fprintf(actor->transcript, "%s%s %s: %s\n", actor->dry_run ? "would " : "",
+                actor->dry_run ? wording[step].verb : wording[step].past, name, why);
+        fflush(actor->transcript);
+    } else {
+        LOG(INFO, "took a step", "step", step_id(step), "object", name, "why", why);
+    }
+    if (!actor->dry_run)
+        telemetry_count_step(actor->metrics, step, true);
+}
+
+static void tell_failure(Actor *actor, Step step, const json_t *object, const Error *error)
+{
+    AUTO_FREE char *name = name_object(object);
+    LOG(ERROR, "could not take a step", "step", step_id(step), "object", name, "error", error->message);
+    telemetry_count_step(actor->metrics, step, false);
+    actor->failures++;
+}
+
+static void post_step(const Actor *actor, Step step, const json_t *object, const char *why)
+{
+    if (actor->dry_run || !wording[step].event_reason)
+        return;
+    /* A node may be fenced many times in its life. */
+    AUTO_FREE char *topic =
+        text_format("%s.%s", step_id(step), TREE_TEXT(object, "metadata", "resourceVersion"));
+    AUTO_FREE char *name = name_object(object);
+    AUTO_FREE char *message = text_format("lastcall %s %s: %s.", wording[step].past, name, why);
+    const Event event = {wording[step].event_type, wording[step].event_reason, topic, message};
+    event_post(actor->client, object, &event, clock_now());
+}
+
+Outcome actor_take(Actor *actor, Step step, const json_t *object, const char *why)
+{
+    if (!actor_leads(actor))
+        return OUTCOME_FAILED;
+    Error error;
+    const Outcome outcome =
+        actor->dry_run ? OUTCOME_DONE : step_take(actor->client, step, object, clock_now(), &error);
+    if (outcome == OUTCOME_FAILED)
+        tell_failure(actor, step, object, &error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    if (step == STEP_FENCE)
+        cache_note_fence(actor->cache, TREE_TEXT(object, "metadata", "name"), FENCE_STANDING);
+    if (step == STEP_DELETE && actor->dry_run)
+        actor->pretended_releases++;
+    tell_success(actor, step, object, why);
+    post_step(actor, step, object, why);
+    return OUTCOME_DONE;
+}
+
+static void post_cause(const Actor *actor, const json_t *record, const json_t *pod)
+{
+    const char *cause = TREE_TEXT(record, "cause");
+    const char *summary = TREE_TEXT(record, "summary");
+    if (!cause || !summary)
+        return;
+    AUTO_FREE char *message =
+        text_format("%s: %s For the evidence and the remedy, run: lastcall stuck -n %s %s", cause, summary,
+                    TREE_TEXT(pod, "metadata", "namespace"), TREE_TEXT(pod, "metadata", "name"));
+    const Event event = {wording[STEP_RECORD].event_type, wording[STEP_RECORD].event_reason, cause, message};
+    event_post(actor->client, pod, &event, clock_now());
+}
+
+StoreResult actor_record(Actor *actor, const json_t *record, const json_t *pod, const char *why)
+{
+    if (!actor_leads(actor))
+        return STORE_FAILED;
+    Error error;
+    const StoreResult result =
+        actor->dry_run ? STORE_SAVED : store_save(&actor->store, record, clock_now(), &error);
+    if (result == STORE_FAILED)
+        tell_failure(actor, STEP_RECORD, pod, &error);
+    if (!why)
+        return result;
+    if (result == STORE_SAVED)
+        tell_success(actor, STEP_RECORD, pod, why);
+    if (result == STORE_FULL)
+        LOG(WARN, "kept no record", "why", why, "error", error.message);
+    if (!actor->dry_run)
+        post_cause(actor, record, pod);
+    return result;
+}

@@ -1,0 +1,53 @@
+/* The reaper's picture of the cluster: a slim view of every node, and of only those pods that may
+ * be stuck. It says where to look; no step is taken on its word alone. Any thread may use it. */
+#pragma once
+
+#include "kube/watch.h"
+#include "stuck/plan.h"
+
+typedef struct Cache Cache;
+
+typedef enum {
+    CACHE_PODS,
+    CACHE_NODES,
+    CACHE_NAMESPACES,
+    CACHE_KIND_COUNT,
+} CacheKind;
+
+/* What visits to a pod have learned, so that they need not be repeated. {0} knows nothing. */
+typedef struct {
+    Cause reported;
+    bool foreign_job;
+    bool single_writer_claim;
+    unsigned failures; /* In a row. */
+    int64_t quiet_until;
+} Memo;
+
+/* The config must outlive the cache. */
+MUST_USE Cache *cache_new(const Config *config);
+void cache_free(Cache *cache);
+
+/* What to list or watch for one kind. `namespace` limits the pods, unless it is NULL. */
+KubeQuery cache_query(CacheKind kind, const char *namespace);
+void cache_apply(Cache *cache, CacheKind kind, const KubeWatchEvent *event);
+/* Fills one kind from a single list. */
+MUST_USE bool cache_load(Cache *cache, KubeClient *client, CacheKind kind, const char *namespace,
+                         Error *error);
+
+/* Whether every kind has been listed, and no watch is broken. */
+bool cache_is_fresh(Cache *cache);
+/* Whether that has ever been so. */
+bool cache_was_filled(Cache *cache);
+
+/* Visitors run under the cache's lock, so they neither call it nor keep what they are shown. A
+ * Situation lacks the time and the limits, and assumes that no guard holds unless the memo knows. */
+typedef void CachePodVisitor(Situation *situation, const Memo *memo, void *context);
+typedef void CacheNodeVisitor(const char *name, const StuckNode *node, void *context);
+void cache_each_pod(Cache *cache, CachePodVisitor *visit, void *context);
+void cache_each_node(Cache *cache, CacheNodeVisitor *visit, void *context);
+
+bool cache_has_pod(Cache *cache, const char *uid);
+void cache_set_memo(Cache *cache, const char *uid, const Memo *memo);
+/* Lets the brake see a change of fence at once, without waiting for the watch to bring it. */
+void cache_note_fence(Cache *cache, const char *node, Fence fence);
+bool cache_brake_is_on(Cache *cache);

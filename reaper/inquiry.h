@@ -1,0 +1,32 @@
+/* Reading, afresh, all that bears on one pod. `lastcall stuck` and the reaper both see through this.
+ *
+ * What cannot be read is taken at its most cautious, and is named in `gaps`. */
+#pragma once
+
+#include "kube/client.h"
+#include "stuck/record.h"
+
+typedef struct {
+    KubeClient *client;
+    const Config *config;
+    json_t *answers; /* An object in which to remember nodes and namespaces between pods, or NULL. */
+} Inquirer;
+
+/* `situation` points at `view`, so an Inquiry is never copied. */
+typedef struct {
+    StuckPod view;
+    Situation situation; /* The caller adds the brake and the rate. */
+    json_t *pod;
+    json_t *node;
+    json_t *job;
+    json_t *gaps;
+} Inquiry;
+
+/* Fills a zeroed Inquiry, which takes a reference to the pod. */
+void inquiry_open(Inquiry *inquiry, const Inquirer *inquirer, json_t *pod, int64_t now);
+void inquiry_close(Inquiry *inquiry);
+
+#define AUTO_INQUIRY CLEANUP(inquiry_close)
+
+/* A new record. For a pod whose node is alive it reads the events and the shim's report too. */
+MUST_USE json_t *inquiry_describe(const Inquiry *inquiry, const Inquirer *inquirer, const Plan *plan);

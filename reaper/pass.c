@@ -1,0 +1,171 @@
+#include "reaper/pass.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "host/clock.h"
+#include "host/log.h"
+#include "kube/request.h"
+#include "reaper/visit.h"
+
+enum {
+    /* People delete records too, so the list of them is not trusted for ever. */
+    RELOAD_SECONDS = 600,
+};
+
+/* In order of urgency. */
+typedef enum {
+    ERRAND_HAND_BACK,
+    ERRAND_RELEASE,
+    ERRAND_COLLECT,
+    ERRAND_REPORT,
+} ErrandKind;
+
+typedef struct {
+    ErrandKind kind;
+    StuckPod *pod;
+    Memo memo;
+} Errand;
+
+typedef struct {
+    int64_t now;
+    int64_t recent_releases;
+    Census census;
+    json_t *rebooted; /* Names of nodes. */
+    Errand *errands;
+    size_t count;
+    size_t capacity;
+    size_t limit;
+    bool full; /* The first `limit` errands are in order, and any behind the last can be ignored. */
+} Survey;
+
+static bool may_go_on(const Actor *actor)
+{
+    return actor_leads(actor) && !kube_client_cancelled(actor->client);
+}
+
+static void tend_records(Actor *actor, int64_t now)
+{
+    Store *store = &actor->store;
+    Error error;
+    bool fine = now - store->loaded_at < RELOAD_SECONDS || store_load(store, now, &error);
+    while (fine && !actor->dry_run && may_go_on(actor)) {
+        const Retained *old = retention_expired(&store->retention, &actor->config->reaper.records, now);
+        if (!old)
+            break;
+        cache_set_memo(actor->cache, old->uid, &(Memo){0}); /* A pod that is still stuck gets a new one. */
+        fine = store_delete(store, old->uid, &error);
+    }
+    if (!fine) {
+        LOG(ERROR, "could not tend the records", "error", error.message);
+        actor->failures++;
+    }
+    for (size_t i = 0; i < store->retention.count; i++)
+        store->retention.items[i].pod_exists = cache_has_pod(actor->cache, store->retention.items[i].uid);
+}
+
+static void survey_node(const char *name, const StuckNode *node, void *context)
+{
+    Survey *survey = context;
+    survey->census.fenced_nodes += node->fence != FENCE_NONE;
+    if (node->fence == FENCE_OUTLIVED)
+        json_array_append_new(survey->rebooted, json_string(name));
+}
+
+static void lift_fence(Actor *actor, const char *name)
+{
+    AUTO_KUBE_RESPONSE KubeResponse response = {0};
+    Error error;
+    if (!kube_get(actor->client, KUBE_REF(&kube_nodes, .name = name), &response, &error)) {
+        LOG(ERROR, "could not read a node", "node", name, "error", error.message);
+        actor->failures++;
+    } else if (stuck_node_read(response.body).fence == FENCE_OUTLIVED &&
+               actor_take(actor, STEP_UNFENCE, response.body, "it has rebooted") == OUTCOME_DONE) {
+        cache_note_fence(actor->cache, name, FENCE_NONE);
+    }
+}
+
+static int compare_errands(const void *left, const void *right)
+{
+    const Errand *first = left;
+    const Errand *second = right;
+    if (first->kind != second->kind)
+        return first->kind < second->kind ? -1 : 1;
+    if (stuck_pod_since(first->pod) != stuck_pod_since(second->pod))
+        return stuck_pod_since(first->pod) < stuck_pod_since(second->pod) ? -1 : 1;
+    return strcmp(first->pod->name, second->pod->name);
+}
+
+static void keep_most_pressing(Survey *survey)
+{
+    if (survey->count > 1)
+        qsort(survey->errands, survey->count, sizeof *survey->errands, compare_errands);
+    while (survey->count > survey->limit) {
+        free(survey->errands[--survey->count].pod);
+        survey->full = true;
+    }
+}
+
+/* However many pods are stuck, it holds no more than twice the limit. */
+static void add_errand(Survey *survey, ErrandKind kind, const StuckPod *pod, const Memo *memo)
+{
+    const Errand errand = {kind, (StuckPod *)pod, *memo};
+    if (survey->full && compare_errands(&errand, &survey->errands[survey->limit - 1]) >= 0)
+        return;
+    survey->errands = memory_grow(survey->errands, survey->count, &survey->capacity, sizeof errand);
+    survey->errands[survey->count++] = (Errand){kind, stuck_pod_copy(pod), *memo};
+    if (survey->count / 2 >= survey->limit)
+        keep_most_pressing(survey);
+}
+
+static void survey_pod(Situation *situation, const Memo *memo, void *context)
+{
+    Survey *survey = context;
+    situation->now = survey->now;
+    situation->brake_on = survey->census.brake_on;
+    situation->recent_releases = survey->recent_releases;
+    const Plan plan = plan_make(situation);
+    if (plan.steps[STEP_RECORD]) {
+        survey->census.stuck_pods[plan.cause]++;
+        survey->census.stuck_accelerators += situation->pod->devices;
+    }
+    if (survey->now < memo->quiet_until)
+        return;
+    if (plan.steps[STEP_HAND_BACK])
+        add_errand(survey, ERRAND_HAND_BACK, situation->pod, memo);
+    else if (plan_acts(&plan))
+        add_errand(survey, plan_releases(&plan) ? ERRAND_RELEASE : ERRAND_COLLECT, situation->pod, memo);
+    else if (plan.steps[STEP_RECORD] && plan.cause != memo->reported)
+        add_errand(survey, ERRAND_REPORT, situation->pod, memo);
+}
+
+Census pass_run(Actor *actor, size_t max_visits)
+{
+    AUTO_JSON json_t *rebooted = json_array();
+    Survey survey = {.now = clock_now(), .census.leading = true, .rebooted = rebooted, .limit = max_visits};
+    actor->pretended_releases = 0;
+    tend_records(actor, survey.now);
+
+    cache_each_node(actor->cache, survey_node, &survey);
+    TREE_EACH(name, rebooted)
+        if (may_go_on(actor))
+            lift_fence(actor, json_string_value(name));
+
+    survey.census.brake_on = cache_brake_is_on(actor->cache);
+    survey.recent_releases = actor_recent_releases(actor, survey.now);
+    cache_each_pod(actor->cache, survey_pod, &survey);
+    keep_most_pressing(&survey);
+    for (size_t i = 0; i < survey.count; i++) {
+        Errand *errand = &survey.errands[i];
+        if (may_go_on(actor)) {
+            visit_pod(actor, errand->pod, &errand->memo);
+            cache_set_memo(actor->cache, errand->pod->uid, &errand->memo);
+        }
+        free(errand->pod);
+    }
+    free(survey.errands);
+    return survey.census;
+}

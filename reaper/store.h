@@ -1,0 +1,35 @@
+/* The records, as ConfigMaps in lastcall's namespace. */
+#pragma once
+
+#include "kube/client.h"
+#include "stuck/retention.h"
+
+/* Set the first two fields, and leave the rest zero. */
+typedef struct {
+    KubeClient *client;
+    const Config *config;
+    Retention retention;
+    int64_t loaded_at; /* 0 while `retention` is not to be trusted. */
+} Store;
+
+typedef enum {
+    STORE_SAVED,
+    STORE_FULL, /* No record may be given up for this one. */
+    STORE_FAILED,
+} StoreResult;
+
+/* Lists the records into `retention`. */
+MUST_USE bool store_load(Store *store, int64_t now, Error *error);
+void store_free(Store *store);
+
+#define AUTO_STORE CLEANUP(store_free)
+
+/* `*config_map` is the caller's, and NULL if the pod has no record. */
+MUST_USE bool store_fetch(const Store *store, const char *uid, json_t **config_map, Error *error);
+/* Likewise, for the latest pod of that name. */
+MUST_USE bool store_search(const Store *store, const char *namespace, const char *name, json_t **config_map,
+                           Error *error);
+
+/* Makes room first if need be. The store must have been loaded. */
+MUST_USE StoreResult store_save(Store *store, const json_t *record, int64_t now, Error *error);
+MUST_USE bool store_delete(Store *store, const char *uid, Error *error);

@@ -1,0 +1,17 @@
+/* Undoing what lastcall did at run time, in an order in which none of it can come back. */
+#pragma once
+
+#include <stdio.h>
+
+#include "kube/client.h"
+#include "workload/config.h"
+
+typedef struct {
+    const Config *config;
+    const char *webhook_configuration;
+    const char *reaper_deployment;
+    FILE *transcript;
+} UninstallOptions;
+
+/* It may be run again after a failure, or after success. */
+MUST_USE bool uninstall_run(KubeClient *client, const UninstallOptions *options, Error *error);

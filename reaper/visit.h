@@ -1,0 +1,10 @@
+/* Dealing with one pod: look, write down what is about to happen, look again, act, confirm.
+ *
+ * Nothing is carried from one step to the next but what the cluster shows, so a visit that is cut
+ * off anywhere is finished by the next. */
+#pragma once
+
+#include "reaper/actor.h"
+
+/* `cached` says which pod, and no more. Brings the memo up to date. */
+void visit_pod(Actor *actor, const StuckPod *cached, Memo *memo);

@@ -1,0 +1,156 @@
+"""`lastcall stuck` behind a real API server: every cause, and that looking changes nothing."""
+
+import json
+
+import pytest
+
+from support.interposer import api_proxy, kubelet_logs
+from support.programs import run
+from support.reaper import OUT_OF_SERVICE, RELEASE, owned_by, rule, scene  # noqa: F401
+
+LOG = b"""\
+epoch 3, secret-from-the-log
+lastcall-init: survivors=2 phase=stopping elapsed=5s grace=30s
+lastcall-init: pid=5 state=S command=since-ended
+ 97%|#######  |lastcall-init: survivors=1 phase=stopping elapsed=28s grace=30s
+lastcall-init: pid=7 state=D wchan=nv_wait devices=/dev/nvidia0 command="python \x1b[2Jtrain.py \xff"
+"""
+NFS = {"volumes": [{"name": "data", "nfs": {"server": "storage.invalid", "path": "/"}}]}
+
+
+def test_each_cause_is_named_with_its_evidence(scene):
+    ready, dead = scene.node(), scene.node("Unknown")
+    nodes = {
+        "node-unreachable": dead,
+        "node-not-ready": scene.node("False"),
+        "node-shutdown": scene.node("Unknown", (OUT_OF_SERVICE,)),
+        "node-preempted": scene.node("Unknown", ("cloud.google.com/impending-node-termination",)),
+        "node-gone": scene.node(),
+        "unkillable-process": ready,
+    }
+    pods = {cause: scene.pod(cause, node) for cause, node in nodes.items()}
+    pods["volume-unmount"] = scene.pod("volume-unmount", ready, spec=NFS)
+    pods["finished-on-dead-node"] = scene.pod("finished-on-dead-node", dead)
+    pods["unknown"] = scene.pod("unknown", ready)
+    pods["finalizer"] = scene.finish(scene.pod("finalizer", ready, finalizers=["example.com/audit"]), 0)
+    scene.make_overdue(*pods.values())
+    for cause in ("volume-unmount", "finished-on-dead-node", "unknown"):
+        scene.finish(pods[cause], 0)
+    scene.finish(scene.pod("failed-abandoned", ready, ownerReferences=owned_by("ray.io/v1", "RayCluster")), 137)
+    scene.api.delete(scene.pod("within-grace", dead), gracePeriodSeconds=3600)
+    scene.pod("healthy", ready)
+    scene.finish(scene.pod("failed-and-kept", ready), 1)
+    scene.api.delete(nodes["node-gone"])  # Last, since Kubernetes removes its pod within a minute.
+
+    found = scene.diagnoses("--all")
+
+    expected = {
+        "node-unreachable": "is unreachable",
+        "node-not-ready": "is not Ready",
+        "node-shutdown": OUT_OF_SERVICE,
+        "node-preempted": "impending-node-termination",
+        "node-gone": "does not exist",
+        "unkillable-process": "No report from the shim",
+        "volume-unmount": "Volume data",
+        "finalizer": "example.com/audit",
+        "finished-on-dead-node": "exit code 0",
+        "failed-abandoned": "exit code 137",
+        "unknown": "is Ready",
+        "within-grace": "is unreachable",
+    }
+    assert {name: item["cause"] for name, item in found.items()} == {cause: cause for cause in expected}
+    for cause, evidence in expected.items():
+        assert evidence in " ".join(found[cause]["evidence"])
+        assert found[cause]["remedy"]
+        assert found[cause]["stuck"] == (cause != "within-grace")
+    assert "within-grace" not in scene.diagnoses()
+
+
+def test_the_table_shows_what_is_held_and_blocked(scene):
+    assert scene.stuck().stdout == "No pod is stuck.\n"
+    node = scene.node("Unknown")
+    pod = scene.first_pod(scene.job("train", node))
+    scene.make_overdue(pod, scene.pod("bare", node))
+
+    heading, bare, worker, _, total, *remedies = scene.stuck().stdout.splitlines()
+
+    assert heading.split() == ["NAMESPACE", "POD", "OWNER", "OVERDUE", "CAUSE", "ACCELERATORS", "BLOCKS", "DETAIL"]
+    assert bare.split()[1:3] == ["bare", "-"]
+    assert worker.split()[1:3] == [pod["metadata"]["name"], "Job/train"]
+    assert "node-unreachable  8             the Job's replacement pod" in worker
+    assert total.startswith("2 stuck pods, 16 accelerators held, ")
+    assert "lastcall.dev/release-after" in remedies[1]
+    listing = json.loads(scene.stuck("-o", "json").stdout)
+    hours = sum(8 * item["overdueSeconds"] for item in listing["pods"]) / 3600
+    assert listing["acceleratorHoursLost"] == pytest.approx(hours, abs=1e-4)
+    assert hours > 0
+
+
+def test_the_story_quotes_the_shim_and_outlives_the_pod(scene):
+    with kubelet_logs(scene.cluster, LOG) as status:
+        scene.make_overdue(scene.pod("trainer", scene.node(**status), RELEASE))
+        table, before = scene.stuck().stdout, scene.stuck("trainer").stdout
+        scene.reap()
+    after = scene.stuck("trainer").stdout
+
+    assert "pid 7, python" in table
+    assert "Due now:      fence" in before
+    assert "It has gone." in after
+    assert [line.split()[-1] for line in after.splitlines()[-3:]] == ["fence", "mark-failed", "delete"]
+    for story in (before, after):
+        assert r'pid=7 state=D wchan=nv_wait devices=/dev/nvidia0 command="python \x1b[2Jtrain.py \xff"' in story
+    for text in (table, before, after, json.dumps(scene.records())):
+        assert not any(unwanted in text for unwanted in ("secret-from", "since-ended", "\x1b"))
+
+
+def test_logs_are_not_read_when_that_is_turned_off(scene):
+    scene.configure(readLogs=False)
+    with kubelet_logs(scene.cluster, LOG) as status:
+        scene.make_overdue(scene.pod("trainer", scene.node(**status)))
+        assert scene.diagnoses()["trainer"]["survivors"] == []
+
+
+def test_looking_and_a_dry_run_write_nothing(scene):
+    node = scene.node("Unknown")
+    pod = scene.first_pod(scene.job("train", node, pod_annotations=RELEASE))
+    scene.make_overdue(pod)
+    name, writes = pod["metadata"]["name"], []
+
+    with api_proxy(scene.cluster, scene.token, scene.directory, before=writes.append) as proxy:
+        assert name in run(*scene.command("stuck", kubeconfig=proxy), check=True).stdout
+        assert name in run(*scene.command("stuck", name, kubeconfig=proxy), check=True).stdout
+        plan = run(*scene.command("reap", "--once", "--dry-run", kubeconfig=proxy), check=True).stdout
+
+    assert writes == []
+    assert [line.split(":")[0] for line in plan.splitlines()] == [
+        f"would record Pod {scene.namespace}/{name}",
+        f"would hand back Job {scene.namespace}/train",
+        f"would fence Node {node['metadata']['name']}",
+        f"would mark as Failed Pod {scene.namespace}/{name}",
+        f"would force-delete Pod {scene.namespace}/{name}",
+    ]
+
+
+def test_a_user_who_may_read_only_pods_is_told_what_is_missing(scene):
+    scene.make_overdue(scene.pod("trainer", scene.node("Unknown"), RELEASE))
+    token = scene.account("tenant", [rule("", "pods", "get list")], [rule("", "services", "get")])
+    scene.cluster.write_kubeconfig(scene.kubeconfig, {"token": token})
+
+    found = scene.diagnoses()["trainer"]
+
+    assert (found["cause"], found["plan"]["hold"]) == ("unknown", "node-unread")
+    assert any(line.startswith("Node ") and "forbidden" in line for line in found["evidence"])
+
+
+@pytest.mark.parametrize(
+    ("record", "complaint"),
+    [(None, "no record of one"), ('{"version": 2}', "a later release"), ("{", "is not a record")],
+)
+def test_a_pod_with_no_usable_record_is_an_error(scene, record, complaint):
+    if record:
+        notes = {"lastcall.dev/pod-namespace": scene.namespace, "lastcall.dev/pod-name": "absent"}
+        metadata = {"namespace": scene.home, "labels": {"lastcall.dev/record": "true"}, "annotations": notes}
+        scene.create("v1", "ConfigMap", "lastcall-record-1", metadata, data={"record.json": record})
+    result = run(*scene.command("stuck", "absent"))
+    assert (result.returncode, result.stdout) == (2, "")
+    assert complaint in result.stderr

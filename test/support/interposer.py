@@ -1,0 +1,89 @@
+"""Loopback servers that stand where a test needs to see or disturb the reaper's traffic."""
+
+import ssl
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.client import HTTPException, HTTPSConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from support import tls
+from support.control_plane import ControlPlane
+
+
+@dataclass(frozen=True)
+class Write:
+    method: str
+    path: str
+
+
+# Called with a write before it is passed on, or before its answer is. False cuts the connection.
+Hook = Callable[[Write], bool]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+@contextmanager
+def _serve(cluster: ControlPlane, handler: type[_Handler]) -> Iterator[int]:
+    serving = tls.Pair.at(cluster.directory, "server")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(serving.cert, serving.key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def kubelet_logs(cluster: ControlPlane, log: bytes) -> Iterator[dict[str, object]]:
+    """Answers the API server's requests for any container's log. Gives the status of a Node that leads here."""
+
+    class Handler(_Handler):
+        def do_GET(self) -> None:
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(log)
+
+    with _serve(cluster, Handler) as port:
+        yield {
+            "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
+        }
+
+
+@contextmanager
+def api_proxy(
+    cluster: ControlPlane, token: str, directory: Path, before: Hook = lambda _: True, after: Hook = lambda _: True
+) -> Iterator[Path]:
+    """Passes requests on to the API server. Gives a kubeconfig that leads here."""
+
+    class Handler(_Handler):
+        def relay(self) -> None:
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            write = None if self.command == "GET" else Write(self.command, self.path)
+            if write and not before(write):
+                return
+            upstream = HTTPSConnection(cluster.server.removeprefix("https://"), context=cluster.authority.trust())
+            headers = {name: self.headers[name] for name in ("Authorization", "Accept", "Content-Type") if name in self.headers}
+            with suppress(OSError, HTTPException):
+                upstream.request(self.command, self.path, body, headers)
+                answer = upstream.getresponse()
+                if not write or after(write):
+                    self.send_response(answer.status)
+                    self.end_headers()
+                    while chunk := answer.read1():
+                        self.wfile.write(chunk)
+            upstream.close()
+
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
+
+    with _serve(cluster, Handler) as port:
+        yield cluster.write_kubeconfig(directory / f"proxy-{port}.kubeconfig", {"token": token}, server=f"https://127.0.0.1:{port}")
