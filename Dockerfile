@@ -3,10 +3,10 @@
 FROM debian:bookworm-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
       cmake gcc libc6-dev ninja-build pkg-config \
-      libcmocka-dev libcurl4-openssl-dev libjansson-dev libmicrohttpd-dev libssl-dev libyaml-dev
+      libcurl4-openssl-dev libgnutls28-dev libjansson-dev libmicrohttpd-dev libssl-dev libyaml-dev
 WORKDIR /source
 COPY . .
-RUN cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release && \
+RUN cmake -S . -B build -G Ninja -DLASTCALL_TESTS=OFF && \
     cmake --build build && \
     scripts/image --root /rootfs
 

@@ -24,7 +24,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends python3-pytest python3-yaml \
-            libcmocka-dev libcurl4-openssl-dev libjansson-dev libmicrohttpd-dev libssl-dev libyaml-dev
+            libcmocka-dev libcurl4-openssl-dev libgnutls28-dev libjansson-dev libmicrohttpd-dev libssl-dev libyaml-dev
       - name: Run the scenarios
         run: e2e/run
 
