@@ -59,6 +59,14 @@ bool text_matches(const char *text, const char *pattern)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+bool text_matches_any(const char *text, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (text_matches(text, *patterns))
+            return true;
+    return false;
+}
+
 const char *text_base_name(const char *path)
 {
     const char *slash = path ? strrchr(path, '/') : NULL;

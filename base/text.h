@@ -15,6 +15,8 @@ bool text_ends_with(const char *text, const char *suffix);
 bool text_is_one_of(const char *text, const char *const *choices);
 /* Matches a pattern in which * is any run of characters and ? is any one. Case matters. */
 bool text_matches(const char *text, const char *pattern);
+/* The patterns end with NULL. */
+bool text_matches_any(const char *text, const char *const *patterns);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 

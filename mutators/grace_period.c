@@ -63,8 +63,7 @@ static void mutate(Pod *pod, const Report *report)
                    "longer wait for nothing",
                    unreachable->name);
     else if (pod_allows_grace_period(pod, pod->config->grace_period.seconds))
-        set_grace_period(pod, pod->config->grace_period.seconds, report,
-                         "to save work before the accelerator is given up");
+        set_grace_period(pod, pod->config->grace_period.seconds, report, "to leave time for saving work");
 }
 
 static void replay_probes(json_t *container, const json_t *old)

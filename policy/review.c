@@ -19,39 +19,44 @@ enum {
     LONGEST_LOGGED_NAME = 256
 };
 
+typedef struct {
+    const char *reason;
+    bool is_past_limit; /* The text may well be JSON, which the API server has accepted. */
+} Failure;
+
 /* jansson's own message quotes the input, which may be an environment value. */
-static const char *describe(const json_error_t *failure)
+static Failure describe(const json_error_t *error)
 {
-    switch (json_error_code(failure)) {
+    switch (json_error_code(error)) {
     case json_error_stack_overflow:
-        return "it is nested too deeply";
-    case json_error_invalid_utf8:
-        return "it is not UTF-8";
+        return (Failure){"it is nested too deeply", true};
     case json_error_null_byte_in_key:
-        return "a key has a NUL in it";
+        return (Failure){"a key has a NUL in it", true};
     case json_error_numeric_overflow:
-        return "a number is out of range";
+        return (Failure){"a number is out of range", true};
+    case json_error_invalid_utf8:
+        return (Failure){"it is not UTF-8", false};
     default:
-        return "it is not valid JSON";
+        return (Failure){"it is not valid JSON", false};
     }
 }
 
-static json_t *parse(const char *body, size_t length, const Pruning *fields, Error *error)
+static json_t *parse(const char *body, size_t length, const Pruning *fields, Failure *failure)
 {
     AUTO_BUFFER Buffer kept = {0};
     size_t values;
     if (!prune_json(body, length, fields, &kept, &values)) {
-        error_set(error, "it is not valid JSON, or is cut short");
+        *failure = (Failure){"it is not valid JSON, or is cut short", false};
         return NULL;
     }
     if (values > REVIEW_MAX_VALUES) {
-        error_set(error, "it has more than %d values", REVIEW_MAX_VALUES);
+        *failure = (Failure){"it has more values than lastcall will parse", true};
         return NULL;
     }
-    json_error_t failure;
-    json_t *review = json_loadb(kept.data, kept.length, JSON_ALLOW_NUL | JSON_DECODE_ANY, &failure);
+    json_error_t error;
+    json_t *review = json_loadb(kept.data, kept.length, JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
     if (!review)
-        error_set(error, "%s", describe(&failure));
+        *failure = describe(&error);
     return review;
 }
 
@@ -60,7 +65,7 @@ static bool is_update(const json_t *review)
     return text_equal(TREE_TEXT(review, "request", "operation"), "UPDATE");
 }
 
-static json_t *parse_with_objects(const char *body, size_t length, Error *error)
+static json_t *parse_with_objects(const char *body, size_t length, Failure *failure)
 {
     /* The API server writes the operation before the objects, so this guess saves a second parse. */
     enum {
@@ -68,11 +73,11 @@ static json_t *parse_with_objects(const char *body, size_t length, Error *error)
     };
     static const char mark[] = "\"operation\":\"UPDATE\"";
     if (!memmem(body, length < HEAD_LENGTH ? length : HEAD_LENGTH, mark, sizeof mark - 1)) {
-        AUTO_JSON json_t *review = parse(body, length, &review_fields_for_create, error);
+        AUTO_JSON json_t *review = parse(body, length, &review_fields_for_create, failure);
         if (!is_update(review))
             return TAKE(review);
     }
-    return parse(body, length, &review_fields_for_update, error);
+    return parse(body, length, &review_fields_for_update, failure);
 }
 
 static bool check_envelope(const json_t *review, Error *error)
@@ -164,12 +169,13 @@ static void respond(const json_t *request, const json_t *patch, Review *review)
 bool review_answer(const Config *config, ReviewMode mode, const char *body, size_t length, Review *review,
                    Error *error)
 {
-    Error unreadable;
-    AUTO_JSON json_t *whole = parse_with_objects(body, length, &unreadable);
-    AUTO_JSON json_t *envelope =
-        whole ? json_incref(whole) : parse(body, length, &review_fields_without_objects, error);
+    Failure failure = {"", false};
+    AUTO_JSON json_t *whole = parse_with_objects(body, length, &failure);
+    AUTO_JSON json_t *envelope = json_incref(whole);
+    if (!whole && failure.is_past_limit)
+        envelope = parse(body, length, &review_fields_without_objects, &failure);
     if (!envelope)
-        return error_wrap(error, "cannot read the body");
+        return error_set(error, "cannot read the body: %s", failure.reason);
     if (!check_envelope(envelope, error))
         return false;
 
@@ -179,7 +185,7 @@ bool review_answer(const Config *config, ReviewMode mode, const char *body, size
     if (!whole)
         findings_add(&review->findings,
                      (Finding){malformed_rule.id, LEVEL_WARN, text_copy(""),
-                               text_format("the object is admitted as it is, since %s", unreadable.message),
+                               text_format("the object is admitted as it is, since %s", failure.reason),
                                text_copy("State its termination policy yourself.")});
     respond(request, patch, review);
     return true;

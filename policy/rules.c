@@ -77,6 +77,11 @@ bool policy_read_config(const char *text, size_t length, const char *name, Confi
         return error_set(error, "%s:%zu: a second document; the config file holds one, so join them", name,
                          documents_line(documents, 1, ""));
 
+    const Document *document = documents_at(documents, 0);
+    if (document->repeated_key)
+        return error_set(error, "%s:%zu: the key %s is written twice; join the two", name,
+                         document->repeated_line, json_string_value(document->repeated_key));
+
     AUTO_BUFFER Buffer pointer = {0};
     if (config_read(config, documents_get(documents, 0), &pointer, error) &&
         check_rules(config->mutators, RULE_MUTATOR, &pointer, error) &&

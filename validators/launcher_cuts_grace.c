@@ -58,14 +58,6 @@ static const Launcher launchers[] = {
      .advice = "."},
 };
 
-static bool is_program(const Launcher *launcher, const char *word)
-{
-    for (const char *const *pattern = launcher->programs; *pattern; pattern++)
-        if (text_matches(text_base_name(word), *pattern))
-            return true;
-    return false;
-}
-
 static bool runs(const Launcher *launcher, const json_t *container)
 {
     if (!command_is_stated(container) && launcher->image &&
@@ -77,7 +69,7 @@ static bool runs(const Launcher *launcher, const json_t *container)
     for (const char *word; (word = words_next(&words));) {
         if (after_program && text_equal(word, launcher->subcommand))
             return true;
-        after_program = !after_install && is_program(launcher, word);
+        after_program = !after_install && text_matches_any(text_base_name(word), launcher->programs);
         if (after_program && (!launcher->subcommand || strchr(text_base_name(word), '.')))
             return true;
         after_install = text_equal(word, "install");

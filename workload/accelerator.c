@@ -19,7 +19,7 @@ static const char *const accelerators[] = {
     "nvidia.com/a30*", "nvidia.com/a40*", "nvidia.com/a?000*", "nvidia.com/??00*", "nvidia.com/h20*",
     "nvidia.com/g??00*", "nvidia.com/g?1??*", "nvidia.com/tu1??*", "nvidia.com/ad1??*", "nvidia.com/l4*",
     "nvidia.com/l20*", "nvidia.com/t4*", "nvidia.com/*rtx*", "nvidia.com/*tesla*", "nvidia.com/*geforce*",
-    "nvidia.com/grid*", "nvidia.com/nvidia*",
+    "nvidia.com/k80", "nvidia.com/p4", "nvidia.com/p40", "nvidia.com/grid*", "nvidia.com/nvidia*",
     /* AMD's partitions and models. */
     "amd.com/?px_nps*", "amd.com/mi???*", "amd.com/*alveo*",
     "aws.amazon.com/neuron*", "aws.amazon.com/inferentia*", "aws.amazon.com/trainium*",
@@ -31,14 +31,14 @@ static const char *const accelerators[] = {
     "*axelera.ai/*", "*biren*/*", "*cambricon.com/*", "*cerebras.*/*", "*d-matrix.ai/*", "*deepx.ai/*",
     "*denglin*/*", "*enflame*/*", "*furiosa.ai/*", "*graphcore.ai/*", "*groq.com/*", "*habana.ai/*", "*hailo.ai/*",
     "*hygon.com/*", "*iluvatar.*/*", "*kunlunxin.com/*", "*metax-tech.com/*", "*mthreads.com/*",
-    "*rebellions.ai/*", "*sambanova.*/*", "*sophgo.com/*", "*tenstorrent.com/*", "*vastai*/*",
+    "*moffett.ai/*", "*rebellions.ai/*", "*sambanova.*/*", "*sophgo.com/*", "*tenstorrent.com/*", "*vastai*/*",
     NULL,
 };
 
 /* Network devices, settings and exporters' handles that share an accelerator's domain or name. */
 static const char *const lookalikes[] = {
     "*rdma*", "*/efa", "*hostdev*", "*sriov*", "*roce", "*/roce*", "*infiniband*", "*mlnx*", "*-nic", "*/nic*",
-    "networking.gke.io*", "*/priority", "*monitoring",
+    "*gpudirect*", "networking.gke.io*", "*/priority", "*monitoring",
     NULL,
 };
 
@@ -60,10 +60,7 @@ static bool matches_any(const char *name, const char *const *patterns)
     for (size_t i = 0; i < length; i++)
         lower[i] = (char)tolower((unsigned char)name[i]);
     lower[length] = '\0';
-    for (; *patterns; patterns++)
-        if (text_matches(lower, *patterns))
-            return true;
-    return false;
+    return text_matches_any(lower, patterns);
 }
 
 bool accelerator_is_resource(const Config *config, const char *name)

@@ -81,6 +81,12 @@ bool config_read(Config *config, json_t *source, Buffer *pointer, Error *error)
                          "what it sets; lower the first or raise the second",
                          config->grace_period.seconds, config->grace_period.max_seconds);
     }
+    TREE_EACH(pattern, config->accelerators.resources) {
+        if (!strchr(json_string_value(pattern), '/')) {
+            buffer_format(pointer, "/accelerators/resources/%zu", pattern_index);
+            return error_set(error, "must have a domain and a name, as in example.com/chip or */chip");
+        }
+    }
     /* The API server would refuse every pod that was given such an image. */
     if (strpbrk(config->shim.image, " \t\r\n")) {
         buffer_append_text(pointer, "/shim/image");

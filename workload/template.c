@@ -26,9 +26,23 @@ static const BuiltInKind built_in_kinds[] = {
     {"v1", "PodTemplate", KIND_BUILT_IN, {"template", "spec"}},
 };
 
+/* API versions whose lists of containers are patterns, values, defaults or copies, and give no pods. */
+static const char *const groups_without_pods[] = {
+    "*kyverno.io/*",
+    "*.gatekeeper.sh/*",
+    "*.fluxcd.io/*",
+    "kustomize.config.k8s.io/*",
+    "apiextensions.*/*",
+    "template.openshift.io/*",
+    "kueue.x-k8s.io/*",
+    "metrics.k8s.io/*",
+    NULL,
+};
+
 /* Pod specs whose pods are made by a batch/v1 Job, wherever these lie in an object. */
 static const char *const job_made_pointers[] = {
     "*/jobTemplate/spec/template/spec",
+    "*/jobTargetRef/template/spec",
     "*/batchJobTemplate/spec/template/spec",
     "*/replicatedJobs/*/template/spec/template/spec",
     NULL,
@@ -44,6 +58,7 @@ static const struct {
     {"Ray*", "*", NULL},
     {"*", "*/replicatedJobs/*", "OnFailure"},
     {"*", "*ReplicaSpecs/*", "Never"},
+    {"*Workflow*", "*", "Never"},
     {"*SparkApplication", "*", "Never"},
     {"*Job", "*", "Never"},
 };
@@ -110,14 +125,6 @@ static Location locate(const Search *search, const Step *spec)
     return location;
 }
 
-static bool is_made_by_job(const Search *search)
-{
-    for (const char *const *pattern = job_made_pointers; *pattern; pattern++)
-        if (text_matches(buffer_text(&search->pointer), *pattern))
-            return true;
-    return template_kind_class(search->object) == KIND_JOB;
-}
-
 /* An object inside another, as in an AppWrapper, says what it is. */
 static const json_t *nearest_object(const Step *step)
 {
@@ -145,7 +152,8 @@ static void add_template(Search *search, const Step *spec)
 {
     Template template = {.pod = locate(search, spec), .restart_policy = implied_restart_policy(search, spec)};
     const Step *job = ancestor(spec, 3);
-    if (job && (is_made_by_job(search) || template_kind_class(job->value) == KIND_JOB))
+    if (job && (text_matches_any(buffer_text(&search->pointer), job_made_pointers) ||
+                template_kind_class(job->value) == KIND_JOB))
         template.job = locate(search, ancestor(spec, 2));
     Templates *found = &search->found;
     found->items = memory_grow(found->items, found->count, &found->capacity, sizeof template);
@@ -205,7 +213,7 @@ Templates templates_find(json_t *object)
     const char *const *path = template_built_in_path(object);
     if (path)
         search_path(&search, &root, path);
-    else
+    else if (!text_matches_any(TREE_TEXT(object, "apiVersion"), groups_without_pods))
         search_everywhere(&search, &root);
     buffer_free(&search.pointer);
     return search.found;

@@ -1,0 +1,25 @@
+parts:
+  - &gpu {limits: {nvidia.com/gpu: 1}}
+  - &trainer {name: trainer, command: [python, train.py], resources: *gpu}
+
+cases:
+  a command that is a string:
+    {injection: all, pod: {containers: [{<<: *trainer, command: train}]}, findings: [warn /spec/containers/0/command], pods: []}
+  containers that are no list:
+    {pod: {containers: *trainer}, findings: [warn /spec/containers], says: "must be a list, not an object"}
+  a container that is null:
+    {pod: {containers: [*trainer, null]}, findings: [warn /spec/containers/1]}
+  a quoted grace period:
+    {pod: {terminationGracePeriodSeconds: "60", containers: [*trainer]}, findings: [warn /spec/terminationGracePeriodSeconds]}
+  an unquoted annotation:
+    metadata: {annotations: {lastcall.dev/grace-period: 60}}
+    pod: {containers: [*trainer]}
+    findings: [warn /metadata/annotations/lastcall.dev~1grace-period]
+    says: quotes
+  a template that is a list:
+    {job: {template: []}, findings: [warn /spec/template]}
+  not empty keys, which charts are full of:
+    injection: all
+    metadata: {annotations: null}
+    pod: {volumes: null, initContainers: null, containers: [{<<: *trainer, env: null, lifecycle: null, volumeMounts: null}]}
+    findings: []

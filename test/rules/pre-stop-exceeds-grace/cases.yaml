@@ -1,0 +1,20 @@
+parts:
+  - &gpu {limits: {nvidia.com/gpu: 1}}
+  - &trainer {name: trainer, command: [python, train.py], resources: *gpu}
+
+cases:
+  rejects a sleep of the whole period:
+    pod: {containers: [{<<: *trainer, lifecycle: {preStop: {sleep: {seconds: 30}}}}]}
+    findings: &rejected [reject /spec/containers/0/lifecycle/preStop]
+  passes a shorter one:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {sleep: {seconds: 29}}}}]}, findings: []}
+  reads the sleep command and its unit:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [/bin/sleep, 1m]}}}}]}, findings: *rejected}
+  adds up a script's sleeps:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, "sleep 20; stop\nsleep 10"]}}}}]}, findings: *rejected}
+  ignores a sleep that may not run:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, "if busy; then\nsleep 99\nfi"]}}}}]}, findings: []}
+  ignores a sleep in the background:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, sleep 99 & stop]}}}}]}, findings: []}
+  passes what the injected grace period will hold:
+    {injection: all, pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sleep, "60"]}}}}]}, findings: []}

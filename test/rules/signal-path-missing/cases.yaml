@@ -1,0 +1,33 @@
+parts:
+  - &gpu {limits: {nvidia.com/gpu: 1}}
+  - &trainer {name: trainer, command: [python, train.py], resources: *gpu}
+
+cases:
+  rejects a bare program, and ignores helpers:
+    pod: {containers: [*trainer, {name: logs}]}
+    findings: &rejected [reject /spec/containers/0/command]
+    says: 'lastcall.dev/handles-sigterm: "trainer"'
+  passes the annotation:
+    {metadata: {annotations: {lastcall.dev/handles-sigterm: trainer}}, pod: {containers: [*trainer]}, findings: []}
+  passes the shim:
+    {pod: {containers: [{<<: *trainer, command: [/usr/bin/lastcall-init, --, sh, -c, train]}]}, findings: []}
+  passes an init over a program:
+    {pod: {containers: [{<<: *trainer, command: [/sbin/tini, -g, -p, SIGTERM, --], args: [python]}]}, findings: []}
+  rejects an init over a shell:
+    {pod: {containers: [{<<: *trainer, command: [dumb-init, env, A=b, /bin/bash, -c, train]}]}, findings: *rejected}
+  rejects an init over a script:
+    {pod: {containers: [{<<: *trainer, command: [tini, --, ./run.sh]}]}, findings: *rejected}
+  passes a hook that stops the workload:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, sleep 1; ray stop]}}}}]}, findings: []}
+  passes an HTTP hook:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {httpGet: {port: 80}}}}]}, findings: []}
+  rejects a sleep action:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {sleep: {seconds: 5}}}}]}, findings: *rejected}
+  rejects a script that only sleeps:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, echo bye && /bin/sleep 5]}}}}]}, findings: *rejected}
+  passes what injection will mend:
+    {injection: all, pod: {containers: [{name: a, resources: *gpu}]}, findings: []}
+  points at a sidecar as it was written:
+    injection: all
+    pod: {initContainers: [{name: s, restartPolicy: Always, command: [/init], resources: *gpu}], containers: [{name: a}]}
+    findings: [warn /spec/initContainers/0/command]

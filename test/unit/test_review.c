@@ -1,0 +1,158 @@
+#include "base/memory.h"
+#include "base/text.h"
+#include "policy/review.h"
+#include "test/unit/unit.h"
+
+#define GPU_CONTAINER "{\"name\":\"a\",\"resources\":{\"limits\":{\"nvidia.com/gpu\":\"1\"}}}"
+#define POD(metadata, spec)                                                               \
+    "{\"apiVersion\":\"v1\",\"kind\":\"Pod\",\"metadata\":{" metadata "},\"spec\":{" spec \
+    "\"containers\":[" GPU_CONTAINER "]}}"
+#define CREATE "\"operation\":\"CREATE\",\"object\":"
+#define UPDATE(old) "\"operation\":\"UPDATE\",\"oldObject\":" old ",\"object\":"
+#define GRACE(seconds) "\"terminationGracePeriodSeconds\":" #seconds ","
+
+static const ReviewMode mutating = {INJECTION_ALL, VALIDATION_OFF};
+static const ReviewMode enforcing = {INJECTION_OFF, VALIDATION_ENFORCE};
+
+/* The response to a request with these members. */
+static json_t *ask(ReviewMode mode, const char *members, ReviewResult expected)
+{
+    AUTO_FREE char *body =
+        text_format("{\"apiVersion\":\"admission.k8s.io/"
+                    "v1\",\"kind\":\"AdmissionReview\",\"request\":{\"uid\":\"u\\\"1\",%s}}",
+                    members);
+    const Config config = config_defaults();
+    CLEANUP(review_free) Review review = {0};
+    assert_true(review_answer(&config, mode, body, strlen(body), &review, &(Error){""}));
+    assert_string_equal(review_result_name(review.result), review_result_name(expected));
+    AUTO_JSON json_t *answer = json_loads(review.response.data, 0, NULL);
+    assert_string_equal(TREE_TEXT(answer, "response", "uid"), "u\"1");
+    assert_int_equal(json_is_true(TREE_AT(answer, "response", "allowed")), expected != REVIEW_REJECTED);
+    assert_int_equal(TREE_AT(answer, "response", "patch") != NULL, expected == REVIEW_MUTATED);
+    return json_incref(TREE_AT(answer, "response"));
+}
+
+static void expect(ReviewMode mode, const char *members, ReviewResult expected)
+{
+    json_decref(ask(mode, members, expected));
+}
+
+static void expect_warning(const char *members, const char *words)
+{
+    AUTO_JSON json_t *response = ask(mutating, members, REVIEW_WARNED);
+    assert_non_null(strstr(json_string_value(json_array_get(TREE_AT(response, "warnings"), 0)), words));
+}
+
+TEST(a_denial_holds_the_fix)
+{
+    AUTO_JSON json_t *response = ask(enforcing, CREATE POD("", ""), REVIEW_REJECTED);
+    assert_int_equal(tree_integer(TREE_AT(response, "status", "code"), 0), 403);
+    const char *message = TREE_TEXT(response, "status", "message");
+    assert_non_null(strstr(message, "[grace-period-missing] spec.terminationGracePeriodSeconds: "));
+    assert_non_null(strstr(message, "\n    terminationGracePeriodSeconds: 120\n"));
+}
+
+TEST(warn_mode_admits)
+{
+    expect((ReviewMode){INJECTION_OFF, VALIDATION_WARN}, CREATE POD("", ""), REVIEW_WARNED);
+}
+
+TEST(warnings_are_single_lines_within_the_budget)
+{
+    AUTO_BUFFER Buffer members = {0};
+    buffer_append_text(&members, CREATE "{\"apiVersion\":\"v1\",\"kind\":\"Pod\",\"spec\":{\"containers\":[");
+    for (int i = 0; i < 100; i++)
+        buffer_append_text(&members, "{\"name\":\"a\\nb\",\"resources\":{\"claims\":[{}]}},");
+    buffer_append_text(&members, "{}]}}");
+    AUTO_JSON json_t *response = ask(enforcing, members.data, REVIEW_WARNED);
+    size_t total = 0;
+    const char *last = NULL;
+    TREE_EACH(warning, TREE_AT(response, "warnings")) {
+        last = json_string_value(warning);
+        assert_null(strchr(last, '\n'));
+        total += strlen(last);
+    }
+    assert_in_range(total, 3000, 4096);
+    assert_true(text_matches(last, "lastcall: and * more*"));
+}
+
+TEST(an_update_answers_only_for_what_it_makes_worse)
+{
+    expect(enforcing, UPDATE(POD("", "")) POD("\"labels\":{\"a\":\"b\"}", ""), REVIEW_UNCHANGED);
+    expect(enforcing, UPDATE(POD("", "")) POD("", "\"activeDeadlineSeconds\":9,"), REVIEW_WARNED);
+    expect(enforcing, UPDATE(POD("", GRACE(60))) POD("", ""), REVIEW_REJECTED);
+    expect(enforcing, UPDATE(POD("", GRACE(5000))) POD("", GRACE(9000)), REVIEW_REJECTED);
+}
+
+TEST(deletion_and_subresources_are_never_refused)
+{
+    expect(enforcing, "\"operation\":\"DELETE\",\"object\":null,\"oldObject\":" POD("", ""),
+           REVIEW_UNCHANGED);
+    expect(enforcing, "\"subResource\":\"status\"," UPDATE(POD("", GRACE(60))) POD("", ""), REVIEW_UNCHANGED);
+    expect(enforcing, UPDATE(POD("", GRACE(60))) POD("\"deletionTimestamp\":\"x\"", ""), REVIEW_UNCHANGED);
+}
+
+TEST(the_requests_namespace_counts)
+{
+    expect(mutating, "\"namespace\":\"kube-system\"," CREATE POD("", ""), REVIEW_UNCHANGED);
+    expect(enforcing, "\"namespace\":\"lastcall\"," CREATE POD("", ""), REVIEW_UNCHANGED);
+}
+
+TEST(a_nul_in_a_value_is_served)
+{
+    expect(mutating, CREATE POD("\"annotations\":{\"a\":\"b\\u0000c\"}", ""), REVIEW_MUTATED);
+}
+
+TEST(an_odd_object_is_admitted_with_a_warning)
+{
+    expect_warning(CREATE POD("\"annotations\":{\"a\\u0000\":\"b\"}", ""), "NUL");
+    expect_warning(CREATE POD("", GRACE(1e999)), "out of range");
+    expect_warning(CREATE POD("", "\"volumes\":7,"), "spec.volumes: must be a list");
+
+    AUTO_BUFFER Buffer huge = {0};
+    buffer_append_text(&huge, CREATE "{\"items\":[");
+    for (int i = 0; i < REVIEW_MAX_VALUES; i++)
+        buffer_append_text(&huge, "0,");
+    buffer_append_text(&huge, "0]}");
+    expect_warning(huge.data, "more values");
+}
+
+TEST(what_is_no_review_is_an_error)
+{
+    static const char *const bodies[] = {
+        "",
+        "{",
+        "[]",
+        "null",
+        "{\"a\":1,}",
+        "{} {}",
+        "{\"request\":{\"uid\":\"1\"}}",
+        "{\"apiVersion\":\"admission.k8s.io/v1\",\"kind\":\"AdmissionReview\"}",
+        "{\"apiVersion\":\"admission.k8s.io/v1\",\"kind\":\"AdmissionReview\",\"request\":{\"uid\":secret}}",
+        "{\"apiVersion\":\"admission.k8s.io/"
+        "v1\",\"kind\":\"AdmissionReview\",\"request\":{\"uid\":\"1\",\"object\":{\"kind\":secret}}}",
+    };
+    const Config config = config_defaults();
+    for (size_t i = 0; i < ARRAY_SIZE(bodies); i++) {
+        CLEANUP(review_free) Review review = {0};
+        Error error = {""};
+        assert_false(review_answer(&config, mutating, bodies[i], strlen(bodies[i]), &review, &error));
+        assert_true(error.message[0] && !strstr(error.message, "secret"));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_denial_holds_the_fix),
+        cmocka_unit_test(warn_mode_admits),
+        cmocka_unit_test(warnings_are_single_lines_within_the_budget),
+        cmocka_unit_test(an_update_answers_only_for_what_it_makes_worse),
+        cmocka_unit_test(deletion_and_subresources_are_never_refused),
+        cmocka_unit_test(the_requests_namespace_counts),
+        cmocka_unit_test(a_nul_in_a_value_is_served),
+        cmocka_unit_test(an_odd_object_is_admitted_with_a_warning),
+        cmocka_unit_test(what_is_no_review_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
