@@ -7,6 +7,7 @@ kubectl comes from KUBEBUILDER_ASSETS or PATH. Memory is measured with GNU time.
 """
 
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -16,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 COUNTS = (1_000, 10_000)
-RUNS = 3
+RUNS = 5
 
 
 def write_manifests(folder: Path, count: int) -> dict[str, Path]:
@@ -31,19 +32,23 @@ def write_manifests(folder: Path, count: int) -> dict[str, Path]:
     return {"files": files, "one stream": stream}
 
 
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(command: list[str], expected_code: int) -> tuple[float, float]:
     """Median CPU seconds, and peak megabytes."""
     seconds, megabytes = [], []
     for _ in range(RUNS):
+        before = cpu_seconds()
         # A process forked from Python would count Python's memory as its own peak.
-        before = os.times()
         result = subprocess.run(
             ["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False
         )
-        after = os.times()
         if result.returncode != expected_code:
             sys.exit(f"{command[0]} exited {result.returncode}: {result.stderr}")
-        seconds.append(after.children_user + after.children_system - before.children_user - before.children_system)
+        seconds.append(cpu_seconds() - before)
         megabytes.append(int(result.stderr.split()[-1]) / 1024)
     return statistics.median(seconds), max(megabytes)
 

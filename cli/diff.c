@@ -127,8 +127,9 @@ static void print_field(Diff *diff, const char *key, const json_t *before, const
     /* A new member is opened like an old one if that puts each reason by its own lines. */
     const bool is_new = !before || json_is_null(before);
     const bool is_container = json_object_size(after) > 0 || (key && json_array_size(after) > 0);
+    const bool is_explained_inside = has_reason_inside(diff) || json_object_get(after, ANNOTATION_APPLIED);
     const bool opens =
-        is_container && (is_new ? key && has_reason_inside(diff) : json_typeof(before) == json_typeof(after));
+        is_container && (is_new ? key && is_explained_inside : json_typeof(before) == json_typeof(after));
     print_reasons(diff, indent, !opens);
     if (text_equal(key, ANNOTATION_APPLIED))
         print_comment(diff, indent, "a record of the rules that made changes");

@@ -63,7 +63,7 @@ void diff_report_add(DiffReport *report, const Manifest *manifest, const Evaluat
     const bool is_pod = manifest_is_pod(manifest);
     const bool has_news = evaluation->findings.count > 0 || evaluation->admitted != manifest->object;
     bool changed = false;
-    if (is_pod || evaluation->preview_count == 0 || (has_news && !report->pods_only)) {
+    if (is_pod || has_news || evaluation->preview_count == 0) {
         print_heading(&report->page, manifest, "", title);
         changed = print_section(&report->page, manifest->object, evaluation->admitted, &evaluation->findings);
     }

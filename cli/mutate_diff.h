@@ -6,7 +6,6 @@
 
 typedef struct {
     Page page;
-    bool pods_only;
     size_t objects;
     size_t workloads;
     size_t changed;

@@ -16,7 +16,7 @@ typedef struct {
     bool pods;
     Spool spool;
     size_t printed;
-    size_t unseen_changes; /* Templates whose pods will change, which this output does not show. */
+    bool hides_changes; /* Some template's pods will change, which this output does not show. */
     DiffReport diff;
 } DryRun;
 
@@ -56,18 +56,17 @@ static void print_warnings(const Manifest *manifest, const Findings *findings, c
 
 static void print_evaluation(DryRun *run, const Manifest *manifest, const Evaluation *evaluation)
 {
-    if (!run->pods) {
+    print_warnings(manifest, &evaluation->findings, NULL);
+    if (!run->pods)
         print_object(run, manifest->object, evaluation->admitted);
-        print_warnings(manifest, &evaluation->findings, NULL);
-    }
     for (size_t i = 0; i < evaluation->preview_count; i++) {
         const Preview *preview = &evaluation->previews[i];
-        if (run->pods) {
+        if (run->pods)
             print_object(run, preview->before, preview->after);
-            print_warnings(manifest, &preview->findings, preview->pointer);
-        } else if (!manifest_is_pod(manifest) && !json_equal(preview->before, preview->after)) {
-            run->unseen_changes++;
-        }
+        if (manifest_is_pod(manifest))
+            continue;
+        print_warnings(manifest, &preview->findings, preview->pointer);
+        run->hides_changes |= !run->pods && !json_equal(preview->before, preview->after);
     }
 }
 
@@ -93,7 +92,7 @@ static bool finish(DryRun *run, Error *error)
     if (text_equal(run->format, "json") ? !spool_print_json(&run->spool, list, error)
                                         : !spool_print(&run->spool, "", "", error))
         return false;
-    if (run->unseen_changes > 0 && isatty(STDOUT_FILENO))
+    if (run->hides_changes && isatty(STDOUT_FILENO))
         fputs(
             "lastcall: pods change as they are created, not in their templates; see `-o diff` or `--pods`\n",
             stderr);
@@ -107,7 +106,7 @@ static ExitCode run_mutate(const Arguments *arguments, Error *error)
         .format = arguments_value(arguments, "output", "yaml"),
         .pods = arguments_has(arguments, "pods"),
     };
-    run.diff = (DiffReport){.page = page_open(arguments, &run.spool.text), .pods_only = run.pods};
+    run.diff.page = page_open(arguments, &run.spool.text);
     run.request = (Request){
         .namespace = arguments_value(arguments, "namespace", NULL),
         .injection = text_equal(arguments_value(arguments, "inject", "all"), "all") ? INJECTION_ALL

@@ -67,6 +67,24 @@ def test_strict_fails_on_a_warning():
         assert "grace-period-zero" in result.stdout
 
 
+@pytest.mark.parametrize("options", [[], ["--pods"]])
+def test_mutate_warns_once_on_stderr(options):
+    pod = gpu_pod()
+    pod["metadata"]["annotations"] = {"lastcall.dev/grace-period": "soon"}
+    (warning,) = lastcall("mutate", "-f", "-", *options, stdin=json.dumps(pod), check=True).stderr.splitlines()
+    assert warning.startswith("lastcall: <stdin>:1: warning: ")
+
+
+def test_every_change_in_a_diff_follows_a_reason():
+    lines = lastcall("mutate", "-o", "diff", *WORKLOADS, ODD, cwd=ROOT).stdout.splitlines()
+    explained = False
+    for line in lines:
+        if line.startswith("+"):
+            assert explained or line.endswith(":"), line
+        elif not line.startswith("-") and not line.endswith("command:"):
+            explained = line.lstrip().startswith("#")
+
+
 def test_the_cluster_wide_scope_leaves_other_pods_alone():
     pod = gpu_pod()
     del pod["spec"]["containers"][0]["resources"]

@@ -14,59 +14,17 @@ enum {
     SEEDS = 5000
 };
 
+static const char right_to_left_override[] = {'\xe2', '\x80', '\xae', '\0'};
+
 /* Pieces that mean something to YAML, alone or joined. */
+// clang-format off
 static const char *const pieces[] = {
-    "y",
-    "No",
-    "null",
-    "~",
-    "0",
-    "1",
-    "9",
-    "0x",
-    "0b",
-    "0o",
-    "e",
-    ".",
-    "_",
-    "+",
-    "-",
-    ":",
-    ": ",
-    " #",
-    ".inf",
-    "<<",
-    "=",
-    "---",
-    "...",
-    " ",
-    "\t",
-    "\n",
-    "\n\n",
-    "\r",
-    "'",
-    "\"",
-    "\\",
-    "{",
-    "[",
-    "&a",
-    "*a",
-    "!",
-    "|",
-    ">",
-    "%",
-    "? ",
-    "- ",
-    "word",
-    "\x1b",
-    "\x7f",
-    "\xc2\x85",
-    "\xc2\xa0",
-    "\xe2\x80\xa8",
-    "\xe2\x80\xae",
-    "\xef\xbb\xbf",
-    "\xf0\x9f\x98\x80",
+    "y", "No", "null", "~", "0", "1", "9", "0x", "0b", "0o", "e", ".", "_", "+", "-", ":", ": ", " #", ".inf",
+    "<<", "=", "---", "...", " ", "\t", "\n", "\n\n", "\r", "'", "\"", "\\", "{", "[", "&a", "*a", "!", "|",
+    ">", "%", "? ", "- ", "word", "\x1b", "\x7f", "\xc2\x85", "\xc2\xa0", "\xe2\x80\xa8", "\xef\xbb\xbf",
+    "\xf0\x9f\x98\x80", right_to_left_override,
 };
+// clang-format on
 
 /* The high bits of a linear congruential generator, so that a seed means the same everywhere. */
 static uint32_t draw(uint64_t *seed, size_t bound)
@@ -132,7 +90,7 @@ static void assert_reads_back(void (*print)(Buffer *, const json_t *))
         if (!read || documents_count(read) != 1 || !json_equal(documents_get(read, 0), value))
             fail_msg("seed %d: %s\n%s", (int)first, error.message, text.data);
         assert_null(strpbrk(text.data, "\x1b\r"));
-        assert_null(strstr(text.data, "\xe2\x80\xae"));
+        assert_null(strstr(text.data, right_to_left_override));
     }
 }
 
