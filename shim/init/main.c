@@ -22,10 +22,14 @@ int init_main(const char *const *arguments, const char *const *environment)
 {
     InitOptions options;
     Line error;
-    if (!init_options_parse(arguments[0] ? arguments + 1 : arguments, &options, &error)) {
+    if (*arguments)
+        arguments++;
+    if (!init_options_parse(arguments, &options, &error)) {
         line_add(&error, " (see " SHIM_INIT_NAME " --help)");
         message_error(error.bytes, NULL, 0);
-        return EXIT_USAGE;
+        /* The hook's options come from the environment. A mistake there must not cost the container. */
+        if (!init_options_salvage(arguments, &options))
+            return EXIT_USAGE;
     }
     switch (options.mode) {
     case INIT_HELP:

@@ -40,10 +40,8 @@ static ProcessKind read_kind(int directory, const Process *process)
 {
     char buffer[512];
     Word name = sys_read_link(directory, "exe", buffer, sizeof buffer);
-    if (programs_is_ambiguous(name) && process->state != 'D') {
-        Word command = sys_read_file(directory, "cmdline", buffer, sizeof buffer);
-        name = word_split(&command, '\0');
-    }
+    if (programs_is_ambiguous(name) && process->state != 'D')
+        name = programs_named_in(sys_read_file(directory, "cmdline", buffer, sizeof buffer));
     return programs_kind(name);
 }
 

@@ -2,9 +2,7 @@
 
 #include "shim/names.h"
 
-enum {
-    DEFAULT_GRACE_SECONDS = 30
-};
+static const InitOptions DEFAULTS = {.grace = 30 * 1000};
 
 const char INIT_USAGE[] =
     "Usage: lastcall-init [OPTION...] -- COMMAND [ARGUMENT...]\n"
@@ -105,7 +103,7 @@ static bool parse_setting(const char *const **cursor, InitOptions *options, Line
 
 bool init_options_parse(const char *const *arguments, InitOptions *options, Line *error)
 {
-    *options = (InitOptions){.grace = DEFAULT_GRACE_SECONDS * 1000};
+    *options = DEFAULTS;
     for (; *arguments && (*arguments)[0] == '-'; arguments++) {
         if (word_equals(word_of(*arguments), "--")) {
             arguments++;
@@ -120,4 +118,18 @@ bool init_options_parse(const char *const *arguments, InitOptions *options, Line
     if (options->mode == INIT_INSTALL && *arguments)
         return refuse(error, SHIM_OPTION_INSTALL " takes no command, but \"", *arguments, "\" follows it");
     return true;
+}
+
+bool init_options_salvage(const char *const *arguments, InitOptions *options)
+{
+    for (; arguments[0] && arguments[1] && arguments[2] && arguments[3]; arguments++) {
+        if (word_equals(word_of(arguments[0]), SHIM_OPTION_PROGRAM) &&
+            word_equals(word_of(arguments[2]), "--")) {
+            *options = DEFAULTS;
+            options->program = arguments[1];
+            options->command = arguments + 3;
+            return true;
+        }
+    }
+    return false;
 }

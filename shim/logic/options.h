@@ -33,4 +33,7 @@ typedef struct {
 /* `arguments` come after the shim's own name and end with NULL. On failure `error` says why. */
 bool init_options_parse(const char *const *arguments, InitOptions *options, Line *error);
 
+/* Finds only what the hook wrote: --program and the command. False if they are not there. */
+bool init_options_salvage(const char *const *arguments, InitOptions *options);
+
 extern const char INIT_USAGE[];

@@ -14,8 +14,25 @@ static const SignalSet BACKGROUND_NOISE = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCO
                                           SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF) |
                                           SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGPIPE);
 
+/* An init forwards SIGCONT too, which would wake its children before they have been asked. So it is
+ * never stopped itself, and what it was sent shows on them. */
+static bool is_transparent(const Process *process)
+{
+    return process->kind == PROCESS_INIT && process->state != 'T';
+}
+
+void probe_wake(Process *process, const Effects *effects)
+{
+    process->marks.frozen_for = 0;
+    if (!is_transparent(process))
+        effects->send(process, SIGCONT);
+}
+
 int probe_heard_signal(const Process *process)
 {
+    while (is_transparent(process) && process->links.first_child &&
+           process->links.first_child->marks.frozen_for != 0)
+        process = process->links.first_child;
     const SignalSet heard = process->pending & ~process->marks.pending & ~BACKGROUND_NOISE;
     if (heard & SIGNAL_BIT(SIGTERM))
         return SIGTERM;
@@ -71,10 +88,11 @@ static bool freeze_family(const ProcessTree *tree, const Process *shell, const E
         if (watched) {
             if (process->marks.frozen_for == 0) {
                 process->marks.pending = process->pending;
-                effects->send(process, SIGSTOP);
+                if (!is_transparent(process))
+                    effects->send(process, SIGSTOP);
             }
             process->marks.frozen_for = shell->pid;
-            still = still && (process->state == 'T' || process->state == 't');
+            still = still && (is_transparent(process) || process->state == 'T' || process->state == 't');
         }
         process = ptree_next(process, shell, watched);
     }
@@ -98,8 +116,7 @@ static void freeze(const ProcessTree *tree, Process *shell, int signal, const Ef
         shell->marks.signal = signal;
         effects->send(shell, signal);
     }
-    shell->marks.frozen_for = 0;
-    effects->send(shell, SIGCONT);
+    probe_wake(shell, effects);
     enter(shell, PROBE_LISTENING, now);
 }
 

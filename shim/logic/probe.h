@@ -19,5 +19,8 @@ void probe_advance(const ProcessTree *tree, Process *shell, int signal, const Ef
 /* Whether children are stopped on this shell's account. */
 bool probe_is_freezing(const Process *shell);
 
+/* Lets a process run that the shim, or anyone, may have stopped. */
+void probe_wake(Process *process, const Effects *effects);
+
 /* The signal that a stopped process has been sent since the shim stopped it, or 0. */
 int probe_heard_signal(const Process *process);

@@ -36,10 +36,16 @@ bool programs_is_ambiguous(Word executable)
            starts_with_one_of(word_basename(executable), MULTI_CALL_PREFIXES, LENGTH_OF(MULTI_CALL_PREFIXES));
 }
 
-ProcessKind programs_kind(Word path)
+Word programs_named_in(Word command_line)
+{
+    const Word first = word_split(&command_line, '\0');
+    return programs_is_ambiguous(first) ? word_split(&command_line, '\0') : first;
+}
+
+ProcessKind programs_kind(Word executable)
 {
     /* A login shell is called "-bash", and a replaced file "bash (deleted)". */
-    Word name = word_basename(path);
+    Word name = word_basename(executable);
     word_skip(&name, "-");
     name = word_split(&name, ' ');
     if (is_one_of(name, SHELLS, LENGTH_OF(SHELLS)))

@@ -7,8 +7,9 @@
 /* Whether /proc/PID/exe leaves the program open: it is empty, busybox, an emulator or the loader. */
 bool programs_is_ambiguous(Word executable);
 
-/* From the path of the executable or, where that is ambiguous, from argv[0]. */
-ProcessKind programs_kind(Word path);
+ProcessKind programs_kind(Word executable);
+/* The first word of /proc/PID/cmdline that is not ambiguous, as in `busybox sh`. */
+Word programs_named_in(Word command_line);
 
 /* systemd, s6 and the other inits that refuse to run, or run as something else, unless PID 1. */
 bool programs_must_be_pid1(Word path);

@@ -53,9 +53,8 @@ static void deliver(const Turns *turns, Process *process, int signal)
 {
     if (process->marks.signal == 0)
         turns->effects.send(process, signal);
-    turns->effects.send(process, SIGCONT);
     process->marks.signal = signal;
-    process->marks.frozen_for = 0;
+    probe_wake(process, &turns->effects);
 }
 
 static void pass_to_children(const Process *parent)
@@ -148,10 +147,8 @@ static void visit(const Turns *turns, const ProcessTree *tree, Process *process,
     probe_advance(tree, process, signal_for(turns, process), &turns->effects, now);
 
     /* A shell that is itself being watched stays stopped until its own children are. */
-    if (is_released(tree, process) && marks->probe.stage != PROBE_FREEZING) {
-        marks->frozen_for = 0;
-        turns->effects.send(process, SIGCONT);
-    }
+    if (is_released(tree, process) && marks->probe.stage != PROBE_FREEZING)
+        probe_wake(process, &turns->effects);
     /* Its jobs would otherwise wait for ever on a shell that will do nothing more. */
     if (turns->workload_over && marks->turn == TURN_TAKEN && process_is_relay(process) &&
         !is_awaited(tree, process) && marks->probe.stage == PROBE_NONE)
@@ -201,8 +198,7 @@ void turns_release(const Turns *turns, const ProcessTree *tree)
         if (marks->probe.stage != PROBE_NONE)
             deliver(turns, process, signal_for(turns, process));
         else if (marks->frozen_for != 0)
-            turns->effects.send(process, SIGCONT);
+            probe_wake(process, &turns->effects);
         marks->probe.stage = PROBE_NONE;
-        marks->frozen_for = 0;
     }
 }
