@@ -20,7 +20,8 @@
  */
 #define TLS_PRIORITIES                                                                                    \
     "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-CIPHER-ALL:+AES-128-GCM:+AES-256-GCM:+CHACHA20-POLY1305" \
-    ":-KX-ALL:+ECDHE-ECDSA:+ECDHE-RSA:-GROUP-DH-ALL"
+    ":-KX-ALL:+ECDHE-ECDSA:+ECDHE-RSA"                                                                    \
+    ":-GROUP-ALL:+GROUP-X25519:+GROUP-SECP256R1:+GROUP-SECP384R1:+GROUP-SECP521R1"
 
 struct Http {
     Connections connections;

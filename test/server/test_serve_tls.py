@@ -73,6 +73,14 @@ def test_only_modern_tls_is_accepted(serve, version, ciphers, accepted):
     wait_until(lambda: metric(server, "lastcall_tls_handshake_failures_total") == 1)
 
 
+@pytest.mark.parametrize("group", ["X25519", "prime256v1"])
+def test_the_cheap_key_exchange_that_a_client_offers_first_is_taken(serve, group):
+    """Any other costs a second round trip and several times the processor time."""
+    address = f"127.0.0.1:{serve().port}"
+    result = run(tool("openssl"), "s_client", "-brief", "-connect", address, "-groups", f"{group}:secp384r1")
+    assert group in next(line for line in result.stderr.splitlines() if "Temp Key" in line)
+
+
 def test_a_client_that_distrusts_us_is_counted_and_a_tcp_probe_is_not(serve, tmp_path):
     server = serve()
     dial(server.port).close()
