@@ -59,7 +59,7 @@ char *kube_ref_path(const KubeRef *ref, Error *error)
         ref->namespace,
         ref->resource->plural,
         ref->name,
-        ref->subresource,
+
     };
     Buffer path = {0};
     buffer_format(&path, "/%s/%s", strchr(version, '/') ? "apis" : "api", version);
@@ -69,6 +69,8 @@ char *kube_ref_path(const KubeRef *ref, Error *error)
         buffer_append_char(&path, '/');
         append_escaped(&path, segments[i]);
     }
+    if (ref->subresource)
+        buffer_format(&path, "/%s", ref->subresource);
     if (ref->query && *ref->query)
         buffer_format(&path, "?%s", ref->query);
     return buffer_take(&path);

@@ -28,7 +28,7 @@ typedef struct {
     const KubeResource *resource;
     const char *namespace; /* NULL for a cluster-scoped resource, or for all namespaces. */
     const char *name;
-    const char *subresource; /* "status", "log" or NULL. */
+    const char *subresource; /* "status", "proxy/readyz" or NULL. It is not escaped. */
     const char *query;       /* Already escaped, as in "dryRun=All", or NULL. */
 } KubeRef;
 
