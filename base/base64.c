@@ -5,19 +5,25 @@
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
+static inline void encode_group(const unsigned char in[3], char out[4])
+{
+    const uint32_t group = (uint32_t)in[0] << 16 | (uint32_t)in[1] << 8 | in[2];
+    out[0] = digits[group >> 18];
+    out[1] = digits[group >> 12 & 63];
+    out[2] = digits[group >> 6 & 63];
+    out[3] = digits[group & 63];
+}
+
 void base64_encode(Buffer *text, const void *bytes, size_t length)
 {
     const unsigned char *in = bytes;
     const size_t size = (length + 2) / 3 * 4;
     char *out = buffer_reserve(text, size);
-    for (size_t at = 0; at < length; at += 3, out += 4) {
-        const size_t left = length - at;
-        const uint32_t group = (uint32_t)in[at] << 16 | (left > 1 ? (uint32_t)in[at + 1] << 8 : 0) |
-                               (left > 2 ? in[at + 2] : 0U);
-        out[0] = digits[group >> 18];
-        out[1] = digits[group >> 12 & 63];
-        out[2] = (char)(left > 1 ? digits[group >> 6 & 63] : '=');
-        out[3] = (char)(left > 2 ? digits[group & 63] : '=');
+    for (; length >= 3; length -= 3, in += 3, out += 4)
+        encode_group(in, out);
+    if (length > 0) {
+        encode_group((const unsigned char[]){in[0], length > 1 ? in[1] : 0, 0}, out);
+        memset(out + length + 1, '=', 3 - length);
     }
     buffer_advance(text, size);
 }

@@ -12,17 +12,22 @@ enum {
     SMALLEST_CAPACITY = 128
 };
 
+/* Kept apart, so that the check in buffer_reserve() is inlined. */
+__attribute__((noinline)) static void grow(Buffer *buffer, size_t extra)
+{
+    size_t needed;
+    if (__builtin_add_overflow(buffer->length + 1, extra, &needed))
+        abort();
+    const size_t doubled = buffer->capacity ? buffer->capacity * 2 : SMALLEST_CAPACITY;
+    buffer->capacity = needed > doubled ? needed : doubled;
+    buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
+    buffer->data[buffer->length] = '\0';
+}
+
 char *buffer_reserve(Buffer *buffer, size_t extra)
 {
-    if (extra >= buffer->capacity - buffer->length) {
-        size_t needed;
-        if (__builtin_add_overflow(buffer->length + 1, extra, &needed))
-            abort();
-        const size_t doubled = buffer->capacity ? buffer->capacity * 2 : SMALLEST_CAPACITY;
-        buffer->capacity = needed > doubled ? needed : doubled;
-        buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-        buffer->data[buffer->length] = '\0';
-    }
+    if (extra >= buffer->capacity - buffer->length)
+        grow(buffer, extra);
     return buffer->data + buffer->length;
 }
 
@@ -51,12 +56,6 @@ void buffer_append(Buffer *buffer, const void *bytes, size_t length)
 void buffer_append_text(Buffer *buffer, const char *text)
 {
     buffer_append(buffer, text, strlen(text));
-}
-
-void buffer_append_char(Buffer *buffer, char character)
-{
-    *buffer_reserve(buffer, 1) = character;
-    buffer_advance(buffer, 1);
 }
 
 void buffer_vformat(Buffer *buffer, const char *format, va_list arguments)
@@ -90,7 +89,11 @@ static bool is_printable(uint32_t code)
 
 void buffer_append_printable(Buffer *buffer, const char *bytes, size_t length)
 {
-    for (size_t at = 0; at < length;) {
+    size_t plain = 0;
+    while (plain < length && bytes[plain] >= ' ' && bytes[plain] <= '~')
+        plain++;
+    buffer_append(buffer, bytes, plain);
+    for (size_t at = plain; at < length;) {
         uint32_t code = 0;
         const size_t size = text_decode_utf8(bytes + at, length - at, &code);
         if (size > 0 && is_printable(code))

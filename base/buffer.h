@@ -17,7 +17,6 @@ typedef struct {
 
 void buffer_append(Buffer *buffer, const void *bytes, size_t length);
 void buffer_append_text(Buffer *buffer, const char *text);
-void buffer_append_char(Buffer *buffer, char character);
 PRINTF(2) void buffer_format(Buffer *buffer, const char *format, ...);
 VPRINTF(2) void buffer_vformat(Buffer *buffer, const char *format, va_list arguments);
 
@@ -35,3 +34,13 @@ const char *buffer_text(const Buffer *buffer);
 /* The contents, for the caller to free. Leaves the buffer empty. */
 MUST_USE char *buffer_take(Buffer *buffer);
 void buffer_free(Buffer *buffer);
+
+/* Inline, since scanners and writers call it for each piece of punctuation. */
+static inline void buffer_append_char(Buffer *buffer, char character)
+{
+    char *end =
+        buffer->capacity - buffer->length > 1 ? buffer->data + buffer->length : buffer_reserve(buffer, 1);
+    end[0] = character;
+    end[1] = '\0';
+    buffer->length++;
+}

@@ -138,13 +138,27 @@ static bool prune_object(Scanner *scanner, const Pruning *pruning)
     return take(scanner, '}');
 }
 
+/* memmem() builds a table on each call, which costs more than searching an item. */
+static bool contains(const char *text, size_t length, const char *word)
+{
+    const char *const end = text + length;
+    for (; (text = memchr(text, word[0], (size_t)(end - text))); text++) {
+        size_t same = 1;
+        while (word[same] && text + same < end && text[same] == word[same])
+            same++;
+        if (!word[same])
+            return true;
+    }
+    return false;
+}
+
 static bool contains_word(const char *text, size_t length, const char *const *words)
 {
     for (; *words; words++)
-        if (memmem(text, length, *words, strlen(*words)))
+        if (contains(text, length, *words))
             return true;
     /* An escape may spell any word. */
-    return memmem(text, length, "\\u", 2) != NULL;
+    return contains(text, length, "\\u");
 }
 
 static bool prune_item(Scanner *scanner, const Pruning *pruning)

@@ -10,7 +10,7 @@
 
 bool text_equal(const char *left, const char *right)
 {
-    return left && right && strcmp(left, right) == 0;
+    return left && right && left[0] == right[0] && strcmp(left, right) == 0;
 }
 
 bool text_starts_with(const char *text, const char *prefix)

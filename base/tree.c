@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/compact.h"
 #include "base/text.h"
 
 json_t *tree_at(const json_t *root, const char *const *keys)
@@ -130,7 +131,10 @@ static int append_chunk(const char *chunk, size_t length, void *buffer)
 
 void tree_dump(Buffer *buffer, const json_t *value, size_t flags)
 {
-    json_dump_callback(value, append_chunk, buffer, flags | JSON_ENCODE_ANY);
+    if (flags == JSON_COMPACT)
+        compact_write(buffer, value);
+    else
+        json_dump_callback(value, append_chunk, buffer, flags | JSON_ENCODE_ANY);
 }
 
 void tree_append_pointer(Buffer *pointer, const char *key)
