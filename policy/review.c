@@ -80,6 +80,18 @@ static json_t *parse_with_objects(const char *body, size_t length, Failure *fail
     return parse(body, length, &review_fields_for_update, failure);
 }
 
+/* What jansson saw was pruned, so only a parse of the whole body can say where the fault is. */
+static bool fail_at_fault(const char *body, size_t length, Failure failure, Error *error)
+{
+    json_error_t fault = {.line = -1};
+    if (length <= REVIEW_MAX_VALUES)
+        json_decref(json_loadb(body, length, JSON_ALLOW_NUL | JSON_DECODE_ANY, &fault));
+    if (fault.line < 1)
+        return error_set(error, "cannot read the body: %s", failure.reason);
+    return error_set(error, "cannot read the body at line %d, column %d: %s", fault.line, fault.column,
+                     failure.reason);
+}
+
 static bool check_envelope(const json_t *review, Error *error)
 {
     if (!text_equal(TREE_TEXT(review, "apiVersion"), REVIEW_API_VERSION) ||
@@ -175,7 +187,7 @@ bool review_answer(const Config *config, ReviewMode mode, const char *body, size
     if (!whole && failure.is_past_limit)
         envelope = parse(body, length, &review_fields_without_objects, &failure);
     if (!envelope)
-        return error_set(error, "cannot read the body: %s", failure.reason);
+        return fail_at_fault(body, length, failure, error);
     if (!check_envelope(envelope, error))
         return false;
 

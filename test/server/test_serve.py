@@ -74,6 +74,7 @@ def test_a_bad_request_gets_its_cause_and_keeps_the_connection(serve):
     for method, path, content_type, body, status, cause in [
         ("POST", "/mutate", "application/json", b"", 400, "JSON"),
         ("POST", "/mutate", "application/json", GPU_POD[:-9], 400, "cut short"),
+        ("POST", "/mutate", "application/json", b'{\n  "kind": nil}', 400, "line 2, column 13"),
         ("POST", "/mutate", "application/json", b"[" * 100_000, 400, "JSON"),
         ("POST", "/validate", "application/json", b'{"kind": "Pod"}', 400, "AdmissionReview"),
         ("POST", "/mutate", "application/yaml", GPU_POD, 415, "application/json"),
