@@ -23,7 +23,7 @@ typedef struct {
 typedef struct Arguments Arguments;
 
 enum {
-    COMMAND_MAX_OPTION_TABLES = 4
+    COMMAND_MAX_OPTION_TABLES = 6
 };
 
 typedef struct {
