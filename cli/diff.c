@@ -17,7 +17,8 @@ enum {
 typedef struct {
     const Page *page;
     const Findings *findings;
-    bool *printed; /* For each finding. */
+    json_t *reasons; /* A JSON Pointer to the indexes of the changes at or inside it. */
+    bool *printed;   /* For each finding. */
     Buffer pointer;
 } Diff;
 
@@ -35,21 +36,35 @@ static void print_reason(const Diff *diff, size_t index, int indent)
     diff->printed[index] = true;
 }
 
-/* What an unprinted reason's pointer adds to the current one; NULL if it lies elsewhere. */
-static const char *reason_path(const Diff *diff, size_t index)
+static json_t *index_reasons(const Findings *findings)
 {
-    const Finding *finding = &diff->findings->items[index];
-    if (diff->printed[index] || finding->level != LEVEL_CHANGE ||
-        !text_starts_with(finding->pointer, buffer_text(&diff->pointer)))
-        return NULL;
-    const char *rest = finding->pointer + diff->pointer.length;
-    return *rest == '\0' || *rest == '/' ? rest : NULL;
+    json_t *index = json_object();
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].level != LEVEL_CHANGE)
+            continue;
+        AUTO_FREE char *pointer = text_copy(findings->items[i].pointer);
+        for (char *end = pointer + strlen(pointer); end; end = strrchr(pointer, '/')) {
+            *end = '\0';
+            json_array_append_new(tree_edit_array(index, pointer), json_integer((json_int_t)i));
+        }
+    }
+    return index;
+}
+
+static const json_t *reasons_here(const Diff *diff)
+{
+    return json_object_get(diff->reasons, buffer_text(&diff->pointer));
+}
+
+static bool lies_inside(const Diff *diff, size_t index)
+{
+    return diff->findings->items[index].pointer[diff->pointer.length] != '\0';
 }
 
 static bool has_reason_inside(const Diff *diff)
 {
-    for (size_t i = 0; i < diff->findings->count; i++)
-        if (text_starts_with(reason_path(diff, i), "/"))
+    TREE_EACH(reason, reasons_here(diff))
+        if (lies_inside(diff, (size_t)json_integer_value(reason)))
             return true;
     return false;
 }
@@ -57,10 +72,10 @@ static bool has_reason_inside(const Diff *diff)
 /* The reasons for the current field, and with `inside` for all that it contains. */
 static void print_reasons(const Diff *diff, int indent, bool inside)
 {
-    for (size_t i = 0; i < diff->findings->count; i++) {
-        const char *rest = reason_path(diff, i);
-        if (rest && (inside || *rest == '\0'))
-            print_reason(diff, i, indent);
+    TREE_EACH(reason, reasons_here(diff)) {
+        const size_t index = (size_t)json_integer_value(reason);
+        if (!diff->printed[index] && (inside || !lies_inside(diff, index)))
+            print_reason(diff, index, indent);
     }
 }
 
@@ -198,9 +213,11 @@ static void print_items(Diff *diff, const json_t *before, const json_t *after, i
 
 void diff_print(const Page *page, const json_t *before, const json_t *after, const Findings *findings)
 {
-    Diff diff = {page, findings, memory_zeroed(findings->count + 1, sizeof(bool)), {0}};
+    Diff diff = {
+        page, findings, index_reasons(findings), memory_zeroed(findings->count + 1, sizeof(bool)), {0}};
     print_members(&diff, before, after, 0);
     print_reasons(&diff, 0, true);
     buffer_free(&diff.pointer);
+    json_decref(diff.reasons);
     free(diff.printed);
 }
