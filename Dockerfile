@@ -1,13 +1,12 @@
 # `docker build .` compiles lastcall in the first stage. scripts/image runs only the last one, on
 # binaries that are already built, and so pulls nothing.
 FROM debian:bookworm-slim AS build
-RUN apt-get update && apt-get install -y --no-install-recommends \
-      cmake gcc libc6-dev ninja-build pkg-config \
-      libcurl4-openssl-dev libgnutls28-dev libjansson-dev libmicrohttpd-dev libssl-dev libyaml-dev
 WORKDIR /source
+COPY scripts/setup scripts/
+RUN scripts/setup
 COPY . .
-RUN cmake -S . -B build -G Ninja -DLASTCALL_TESTS=OFF && \
-    cmake --build build && \
+RUN cmake -S . -B build -DLASTCALL_TESTS=OFF && \
+    cmake --build build --parallel "$(nproc)" && \
     scripts/image --root /rootfs
 
 FROM scratch

@@ -22,9 +22,9 @@ jobs:
       - uses: actions/checkout@v4
       - name: Install the libraries
         run: |
+          scripts/setup
           sudo apt-get update
-          sudo apt-get install -y --no-install-recommends python3-pytest python3-yaml \
-            libcmocka-dev libcurl4-openssl-dev libgnutls28-dev libjansson-dev libmicrohttpd-dev libssl-dev libyaml-dev
+          sudo apt-get install -y --no-install-recommends python3-pytest python3-yaml
       - name: Run the scenarios
         run: e2e/run
 
