@@ -7,11 +7,14 @@ from contextlib import contextmanager
 import pytest
 
 from harness.cluster import eventually
-from harness.release import WEBHOOK
+from harness.release import CONFIGURATIONS, WEBHOOK
 from harness.stream import Stream, failed_open
 from harness.workloads import INJECT, has_shim, pod
 
 SLEEP = ["sleep", "infinity"]
+UPGRADED = {"scope": "all", "config": {"gracePeriod": {"seconds": 150}}}
+
+pytestmark = pytest.mark.last
 
 
 @pytest.fixture(scope="module")
@@ -37,16 +40,11 @@ def unnoticed(cluster, workloads, namespace, figure):
     return block
 
 
-@contextmanager
-def every_replica_down(cluster, release):
-    replicas = cluster.api.get(WEBHOOK)["spec"]["replicas"]
-    cluster.api.patch(WEBHOOK, {"spec": {"replicas": 0}})
-    try:
-        eventually(lambda: not release.replicas(), "every replica to go")
-        yield
-    finally:
-        cluster.api.patch(WEBHOOK, {"spec": {"replicas": replicas}})
-        release.wait_serving()
+def set_failure_policy(cluster, policy):
+    """In place, since `helm upgrade` would also bring the replicas back."""
+    for path in CONFIGURATIONS:
+        entries = [{"name": entry["name"], "failurePolicy": policy} for entry in cluster.api.get(path)["webhooks"]]
+        cluster.api.patch(path, {"webhooks": entries}, "strategic")
 
 
 def authorities(release):
@@ -73,33 +71,36 @@ def test_a_forced_ca_rotation(cluster, installed, unnoticed):
         eventually(lambda: old.isdisjoint(authorities(installed)), "the old CA to leave caBundle")
 
 
-def test_with_every_replica_down_pods_are_admitted(cluster, installed, workloads, namespace):
-    with every_replica_down(cluster, installed):
-        failed_before = failed_open(cluster)
-        admitted = cluster.api.create(pod(namespace, "gpu", workloads.spec(SLEEP, gpu=True)), dry_run=True)
-        assert not has_shim(admitted)
-        assert failed_open(cluster) > failed_before, "the alert on failing open reads this counter"
-        assert cluster.lastcall("doctor", check=False).returncode == 1
-
-
 def test_a_helm_upgrade(installed, unnoticed):
     before, trusted = {replica["metadata"]["uid"] for replica in installed.replicas()}, authorities(installed)
     with unnoticed("helm upgrade") as stream:
-        installed.install(config={"gracePeriod": {"seconds": 150}})
+        installed.install(**UPGRADED)
     assert before.isdisjoint(replica["metadata"]["uid"] for replica in installed.replicas())
     assert [stream.admitted[end]["spec"]["terminationGracePeriodSeconds"] for end in (0, -1)] == [120, 150]
     assert authorities(installed) == trusted
 
 
-def test_failing_closed_cannot_keep_lastcall_from_coming_back(cluster, installed, workloads, make_namespace):
-    namespace = make_namespace()
-    gpu, cpu = (pod(namespace, "probe", workloads.spec(SLEEP, gpu=gpu)) for gpu in (True, False))
+def test_with_every_replica_down(cluster, installed, workloads, namespace):
+    """Pods are admitted; and when it fails closed instead, lastcall can still come back."""
+    manifest = pod(namespace, "gpu", workloads.spec(SLEEP, gpu=True))
 
-    def create(manifest):
+    def create():
         return cluster.api.request("POST", cluster.api.collection(manifest) + "?dryRun=All", manifest)
 
-    installed.install(scope="accelerators", webhook={"failurePolicy": "Fail"})
-    with every_replica_down(cluster, installed):
-        assert "failed calling webhook" in create(gpu).text
-        assert create(cpu).status == 201
-    eventually(lambda: create(gpu).status == 201, "GPU pods to be admitted again")
+    installed.install(**UPGRADED)
+    failed_before = failed_open(cluster)
+    cluster.api.patch(WEBHOOK, {"spec": {"replicas": 0}})
+    try:
+        eventually(lambda: not installed.replicas(), "every replica to go")
+        assert not has_shim(cluster.api.create(manifest, dry_run=True))
+        assert failed_open(cluster) > failed_before, "the alert on failing open reads this counter"
+        assert cluster.lastcall("doctor", check=False).returncode == 1
+
+        set_failure_policy(cluster, "Fail")
+        eventually(lambda: "failed calling webhook" in create().text, "pods to be refused")
+        cluster.api.patch(WEBHOOK, {"spec": {"replicas": 2}})
+        eventually(lambda: create().status == 201, "pods to be admitted again")
+    finally:
+        set_failure_policy(cluster, "Ignore")
+        cluster.api.patch(WEBHOOK, {"spec": {"replicas": 2}})
+    installed.wait_serving()

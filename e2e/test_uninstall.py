@@ -18,7 +18,8 @@ def names(cluster, namespaced):
 
 
 @pytest.mark.last
-def test_uninstall_leaves_pods_running_and_nothing_else(cluster, installed, workloads, make_namespace):
+def test_uninstall_leaves_pods_running_and_nothing_else(cluster, release, workloads, make_namespace):
+    release.install(**(release.values or {}))
     namespace = make_namespace(INJECT)
     trainer = cluster.api.create(job(namespace, "trainer", workloads.spec(["workload", "train", "1"], gpu=True)))
     (worker,) = eventually(lambda: cluster.pods(namespace), "the Job's pod")
@@ -27,7 +28,7 @@ def test_uninstall_leaves_pods_running_and_nothing_else(cluster, installed, work
     assert trainer["spec"]["podReplacementPolicy"] == "Failed"
     assert "lease.coordination.k8s.io/lastcall-reaper" in names(cluster, namespaced=True)
 
-    installed.uninstall()
+    release.uninstall()
 
     eventually(lambda: not cluster.pods(NAMESPACE), "lastcall's pods to go")
     assert names(cluster, namespaced=True) == BUILT_IN

@@ -19,23 +19,23 @@ class Release:
     def __init__(self, cluster: Cluster, image: str) -> None:
         self.cluster = cluster
         self.image = image
-        self._values: Object | None = None
+        self.values: Object | None = None  # What this run has installed.
 
     def install(self, **values: object) -> None:
         """Installs or upgrades to e2e/values.yaml with `values` over it, unless that is in place."""
-        if values == self._values:
+        if values == self.values:
             return
-        self._values = None
+        self.values = None
         self.cluster.kubectl("apply", "--filename", ROOT / "manifests/namespace.yaml")
         repository, tag = self.image.split(":")
         settings = json.dumps({"image": {"repository": repository, "tag": tag}, **values})
         files = ["--values", ROOT / "e2e/values.yaml", "--values=-"]
         self._helm("upgrade", "--install", "lastcall", CHART, *files, stdin=settings)
         self.wait_serving()
-        self._values = values
+        self.values = values
 
     def uninstall(self) -> None:
-        self._values = None
+        self.values = None
         self._helm("uninstall", "lastcall")
 
     def wait_serving(self) -> None:
