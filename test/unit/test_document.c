@@ -1,13 +1,6 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include <cmocka.h>
-
 #include "base/document.h"
 #include "base/tree.h"
+#include "test/unit/unit.h"
 
 #define AUTO_DOCUMENTS CLEANUP(documents_cleanup)
 
@@ -48,9 +41,8 @@ static void assert_refused(const char *text, const char *start, const char *part
     assert_bytes_refused(text, strlen(text), start, part);
 }
 
-static void types_plain_scalars(void **state)
+TEST(types_plain_scalars)
 {
-    (void)state;
     assert_reads_as("[y, N, yes, Off, oN, ~, Null]", "[true,false,true,false,\"oN\",null,null]");
     assert_reads_as("[0644, 0o17, 0x1F, -0b11, 1_000, +1, 089, 1e3, 30.0, .5]",
                     "[420,15,31,-3,1000,1,89,1000,30,0.5]");
@@ -64,9 +56,8 @@ static void types_plain_scalars(void **state)
     assert_refused("a: !!int x", "f:1: ", "no !!int");
 }
 
-static void merges_in_the_order_written(void **state)
+TEST(merges_in_the_order_written)
 {
-    (void)state;
     assert_reads_as("{a: 1, <<: {a: 2, b: 2}, b: 3}", "{\"a\":2,\"b\":3}");
     assert_reads_as("<<: [{a: 1}, {a: 2}]", "{\"a\":1}");
     assert_reads_as("'<<': {a: 1}", "{\"<<\":{\"a\":1}}");
@@ -74,9 +65,8 @@ static void merges_in_the_order_written(void **state)
     assert_refused("<<: [1]", "f:1: ", "merges only");
 }
 
-static void copies_the_latest_anchor(void **state)
+TEST(copies_the_latest_anchor)
 {
-    (void)state;
     assert_reads_as("[&a 1, &a 2, *a, &a [&a 3], *a]", "[1,2,2,[3],3]");
     assert_refused("a: &a\n  b: *a", "f:2: ", "its own anchor");
     assert_refused("a: &a 1\n---\nb: *a", "f:3: ", "no anchor");
@@ -86,9 +76,8 @@ static void copies_the_latest_anchor(void **state)
     assert_ptr_not_equal(json_array_get(list, 0), json_array_get(list, 1));
 }
 
-static void bounds_aliases_and_depth(void **state)
+TEST(bounds_aliases_and_depth)
 {
-    (void)state;
     AUTO_BUFFER Buffer text = {0};
     buffer_append_text(&text, "a0: &a0 x\n");
     for (int i = 1; i < 40; i++)
@@ -108,9 +97,8 @@ static void bounds_aliases_and_depth(void **state)
     assert_refused(text.data, "f:1: ", "levels deep");
 }
 
-static void splits_documents(void **state)
+TEST(splits_documents)
 {
-    (void)state;
     assert_reads_as("", "");
     assert_reads_as("# c\n---\n--- # c\na: 1\n...\n---\nnull\n---\nb: |\n  x\n---",
                     "{\"a\":1}{\"b\":\"x\\n\"}");
@@ -122,9 +110,8 @@ static void splits_documents(void **state)
     assert_refused("a: 1\r---\rb: 1\r", "f:2: ", "would ignore");
 }
 
-static void reads_what_windows_writes(void **state)
+TEST(reads_what_windows_writes)
 {
-    (void)state;
     assert_reads_as("\xef\xbb\xbf"
                     "a: |\r\n  x\r\n---\r\n\xef\xbb\xbf{\"b\": 1}\r\n",
                     "{\"a\":\"x\\n\"}{\"b\":1}");
@@ -134,9 +121,8 @@ static void reads_what_windows_writes(void **state)
     assert_refused("a: 1\n# caf\xe9 noir\n", "f:2: ", "UTF-8");
 }
 
-static void names_the_likely_cause(void **state)
+TEST(names_the_likely_cause)
 {
-    (void)state;
     assert_refused("a: 1\nname: {{ .Values.name }}\n", "f:2: ", "helm template");
     assert_refused("{{- if .Values.on }}\na: 1\n{{- end }}\n", "f:1: ", "helm template");
     assert_refused("v:\xc2\xa0x\n\n# comment\nb: 1\n", "f:1: ", "no-break space");
@@ -147,9 +133,8 @@ static void names_the_likely_cause(void **state)
     assert_bytes_refused("{\"a\":[1\0,2]}", 12, "f:1: ", "NUL");
 }
 
-static void knows_the_line_of_each_field(void **state)
+TEST(knows_the_line_of_each_field)
 {
-    (void)state;
     const char *text = "first: 1\n---\n# 3\nbase: &base\n  a/b: 5\nlist:\n- 7\n- <<: *base\n  own: 9\n"
                        "---\n\n{\"x\": [\n13, \"]\\\"\",\n{\"\\u0079\":\n true}]}";
     AUTO_DOCUMENTS Documents *documents = read_bytes(text, strlen(text));
@@ -166,9 +151,8 @@ static void knows_the_line_of_each_field(void **state)
         assert_int_equal(documents_line(documents, cases[i].document, cases[i].pointer), cases[i].line);
 }
 
-static void notes_a_repeated_key(void **state)
+TEST(notes_a_repeated_key)
 {
-    (void)state;
     const char *text = "a: {b: 1}\na: {c: 2}\n---\n<<: {a: 1}\na: 2\n---\n{\"k\": 1,\n\"k\": 2}";
     assert_reads_as(text, "{\"a\":{\"c\":2}}{\"a\":2}{\"k\":2}");
     AUTO_DOCUMENTS Documents *documents = read_bytes(text, strlen(text));

@@ -1,14 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include <cmocka.h>
-
 #include "base/document.h"
 #include "base/tree.h"
 #include "base/yaml_scalar.h"
+#include "test/unit/unit.h"
 
 enum {
     SEEDS = 5000
@@ -94,21 +87,18 @@ static void assert_reads_back(void (*print)(Buffer *, const json_t *))
     }
 }
 
-static void yaml_reads_back_the_same(void **state)
+TEST(yaml_reads_back_the_same)
 {
-    (void)state;
     assert_reads_back(document_print_yaml);
 }
 
-static void json_reads_back_the_same(void **state)
+TEST(json_reads_back_the_same)
 {
-    (void)state;
     assert_reads_back(document_print_json);
 }
 
-static void prints_as_people_write(void **state)
+TEST(prints_as_people_write)
 {
-    (void)state;
     AUTO_JSON json_t *value = json_pack("{s:[ssssff], s:s, s:{}}", "on", "1Gi", "1:30", "caf\xc3\xa9", "",
                                         0.1, 1e21, "script", "a\nb\n", "empty");
     AUTO_BUFFER Buffer text = {0};
