@@ -69,7 +69,7 @@ def test_a_gpu_job_with_no_policy_is_rejected(cluster, installed, workloads, mak
 )
 def test_the_scope_and_the_labels_select_pods(cluster, release, workloads, make_namespace, scope, unlabelled):
     def changed(namespace, labels=None):
-        specs = {"cpu": workloads.spec(SLEEP), "gpu": workloads.spec(SLEEP, gpu=True)}
+        specs = {name: workloads.spec(SLEEP, name == "gpu", securityContext=RESTRICTED) for name in ("cpu", "gpu")}
         manifests = {name: pod(namespace, name, spec, labels=labels) for name, spec in specs.items()}
         return {name for name, manifest in manifests.items() if has_shim(cluster.api.create(manifest, dry_run=True))}
 
