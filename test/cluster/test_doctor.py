@@ -4,6 +4,7 @@ import base64
 import json
 import socket
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
@@ -11,6 +12,11 @@ from support import chart, tls
 from support.waiting import free_port, wait_until
 
 HALVES = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+
+
+@cache
+def rendered():
+    return json.dumps(chart.render(namespace="its-namespace"))
 
 
 class Install:
@@ -47,11 +53,11 @@ class Install:
         return self.server.authority.bundle()
 
     def register(self, bundle, policy="Ignore", timeout=30):
-        values = {"webhook": {"failurePolicy": policy, "timeoutSeconds": timeout}}
-        self.objects = chart.render(values, namespace=self.home)
+        self.objects = json.loads(rendered().replace("its-namespace", self.home))
         for configuration in chart.of_kind(self.objects, *HALVES):
             configuration["metadata"]["name"] = self.home
             for entry in configuration["webhooks"]:
+                entry.update(failurePolicy=policy, timeoutSeconds=timeout)
                 entry["clientConfig"]["service"]["port"] = self.port
                 entry["clientConfig"]["caBundle"] = bundle
                 entry["namespaceSelector"]["matchLabels"] = {"install": self.home}
