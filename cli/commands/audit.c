@@ -188,6 +188,6 @@ const Command audit_command = {
                "Examples:\n"
                "  lastcall audit -A\n"
                "  lastcall audit -n training --after-mutation -o json",
-    .options = {cluster_scope_options, options, config_options, cluster_options},
+    .options = {cluster_scope_options, options, page_options, config_options, cluster_options},
     .run = run_audit,
 };
