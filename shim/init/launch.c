@@ -185,6 +185,20 @@ pid_t launch_start(Launch *launch)
     execute(launch);
 }
 
+/* The arguments lie on the process's own stack, where /proc reads them. */
+static void wipe(const char *argument)
+{
+    __builtin_memset((char *)argument, 0, word_of(argument).length);
+}
+
+void launch_hide_command(const InitOptions *options)
+{
+    if (options->program)
+        wipe(options->program);
+    for (const char *const *each = options->command; *each; each++)
+        wipe(*each);
+}
+
 void launch_finish(const Launch *launch)
 {
     take_terminal(launch->terminal);

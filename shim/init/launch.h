@@ -18,5 +18,9 @@ bool launch_prepare(Launch *launch, const InitOptions *options, const char *cons
  * the program. */
 pid_t launch_start(Launch *launch);
 
+/* Wipes the command from the shim's own arguments, so that `pgrep -f` and `pkill -f` find the
+ * workload alone, as they did. */
+void launch_hide_command(const InitOptions *options);
+
 /* Gives the terminal back to whoever started the shim. */
 void launch_finish(const Launch *launch);

@@ -7,11 +7,26 @@
 #include <sys/stat.h>
 
 enum {
-    MAX_PIPES = 128
+    MAX_PIPES = 128,
+    CLOSED_FOR_GOOD_MS = 1000, /* A process that exits closes its files a moment before it is gone. */
 };
 
-static int adopted[MAX_PIPES];
+typedef struct {
+    int copy;
+    uint64_t inode;
+    pid_t reader;   /* 0 once it has gone */
+    int descriptor; /* The reader's own */
+    Milliseconds open_at;
+} Pipe;
+
+static Pipe adopted[MAX_PIPES];
 static size_t adopted_count;
+
+static uint64_t pipe_at(int directory, const char *path)
+{
+    char buffer[32];
+    return procfs_parse_pipe(sys_read_link(directory, path, buffer, sizeof buffer));
+}
 
 /* The mode of a link under fd/ tells how the file was opened. */
 static bool is_read_end(const ProcListing *descriptors)
@@ -28,21 +43,51 @@ void pipes_adopt(const ProcessTree *tree, const Process *parent)
     proc_assume_owner(parent);
     proc_listing_open(&descriptors, directory, "fd");
     for (int number; adopted_count < MAX_PIPES && (number = proc_listing_next(&descriptors)) >= 0;) {
-        char buffer[32];
-        /* Its children read the same stdin. */
-        if (number == STDIN_FILENO)
-            continue;
-        const uint64_t pipe =
-            procfs_parse_pipe(sys_read_link(descriptors.directory, descriptors.name, buffer, sizeof buffer));
-        if (pipe == 0 || !ptree_has_writer(tree, pipe, parent) || !is_read_end(&descriptors))
+        const uint64_t inode = pipe_at(descriptors.directory, descriptors.name);
+        if (inode == 0 || !is_read_end(&descriptors) ||
+            !ptree_has_writer(tree, inode, parent, WRITER_DESCENDANT))
             continue;
         const int copy = sys_open(descriptors.directory, descriptors.name, O_RDONLY | O_NONBLOCK);
         if (copy >= 0)
-            adopted[adopted_count++] = copy;
+            adopted[adopted_count++] = (Pipe){copy, inode, parent->pid, number, sys_now()};
     }
     proc_resume_self();
     sys_close(descriptors.directory);
     sys_close(directory);
+}
+
+static void let_go(Pipe *pipe)
+{
+    sys_close(pipe->copy);
+    *pipe = adopted[--adopted_count];
+}
+
+static bool is_still_open(const Pipe *pipe, const Process *reader)
+{
+    Line path;
+    line_start(&path, "fd/");
+    line_add_number(&path, (uint64_t)pipe->descriptor);
+    const int directory = proc_open(reader->pid);
+    proc_assume_owner(reader);
+    const bool open = pipe_at(directory, path.bytes) == pipe->inode;
+    proc_resume_self();
+    sys_close(directory);
+    return open;
+}
+
+/* A parent that closes a pipe and lives on may be counting on the SIGPIPE. */
+void pipes_review(const ProcessTree *tree, Milliseconds now)
+{
+    for (size_t i = adopted_count; i-- > 0;) {
+        Pipe *pipe = &adopted[i];
+        const Process *reader = ptree_find(tree, pipe->reader);
+        if (!reader)
+            pipe->reader = 0;
+        else if (is_still_open(pipe, reader))
+            pipe->open_at = now;
+        else if (now - pipe->open_at >= CLOSED_FOR_GOOD_MS)
+            let_go(pipe);
+    }
 }
 
 bool pipes_drain(void)
@@ -50,12 +95,12 @@ bool pipes_drain(void)
     bool any = false;
     for (size_t i = adopted_count; i-- > 0;) {
         char buffer[64 * 1024];
-        const long count = SYS(read, adopted[i], buffer, sizeof buffer);
+        if (adopted[i].reader != 0)
+            continue;
+        const long count = SYS(read, adopted[i].copy, buffer, sizeof buffer);
         any = any || count > 0;
-        if (count == 0) {
-            sys_close(adopted[i]);
-            adopted[i] = adopted[--adopted_count];
-        }
+        if (count == 0)
+            let_go(&adopted[i]);
     }
     return any;
 }

@@ -1,12 +1,15 @@
-/* Stands in for a wrapper that reads its children's output, as `conda run` and `$(train)` do. Once it
- * has died of the stop signal, their next line would kill them with SIGPIPE in mid-checkpoint. */
+/* Stands in for a parent that reads its children's output, as `conda run`, sshd and `$(train)` do.
+ * Once it has gone, their next line would kill them with SIGPIPE in mid-checkpoint. */
 #pragma once
 
 #include "shim/logic/ptree.h"
 
-/* Opens the pipes that `parent` reads and that others in the tree write to. */
+/* Opens the pipes that `parent` reads and that its descendants write to. */
 void pipes_adopt(const ProcessTree *tree, const Process *parent);
 
-/* Throws away what has been written. It was never meant for the log, and may be a secret. True if
- * there was any. */
+/* After a look: takes over from readers that have gone, and lets go of what a living one closed. */
+void pipes_review(const ProcessTree *tree, Milliseconds now);
+
+/* Throws away what has been written to the pipes taken over. It was never meant for the log, and may
+ * be a secret. True if there was any. */
 bool pipes_drain(void);

@@ -44,8 +44,7 @@ Milliseconds role_patience(const InitOptions *options, pid_t child, int signal)
 {
     if (options->role != INIT_ROLE_LAST && !(options->role == INIT_ROLE_HELPER && was_deaf(child, signal)))
         return 0;
-    const Milliseconds reserve = options->grace / 6;
-    return options->grace - (reserve < MAX_RESERVE_MS ? reserve : MAX_RESERVE_MS);
+    return options->grace - time_min(options->grace / 6, MAX_RESERVE_MS);
 }
 
 bool role_main_is_running(int lock)

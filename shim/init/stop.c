@@ -15,7 +15,7 @@ enum {
     KILL_PATIENCE_MS = 2000,
 };
 
-/* A process is stopped once, so there is one of these. */
+/* There is one tree to stop, and the callbacks of Effects need to reach it. */
 static struct {
     ProcessTree tree;
     Turns turns;
@@ -42,18 +42,13 @@ static void adopt_pipes(const Process *parent)
     pipes_adopt(&stop.tree, parent);
 }
 
-static Milliseconds greater(Milliseconds a, Milliseconds b)
-{
-    return a > b ? a : b;
-}
-
 void stop_begin(int signal, Milliseconds signalled_at, Milliseconds grace)
 {
     turns_release(&stop.turns, &stop.tree);
     stop.turns = (Turns){.effects = {send, adopt_pipes}, .signal = signal};
     stop.signalled_at = signalled_at;
     stop.grace = grace;
-    stop.report_at = greater(signalled_at + survivors_next_report(0, grace), sys_now() + REPORT_DELAY_MS);
+    stop.report_at = time_max(signalled_at + survivors_next_report(0, grace), sys_now() + REPORT_DELAY_MS);
     stop.look_at = 0;
     stop.forwarded = false;
 }
@@ -90,15 +85,13 @@ static void schedule(Milliseconds began, bool eventful)
 {
     const Milliseconds now = sys_now();
     const Milliseconds cost = now - began;
-    stop.pause = eventful ? 1 : 2 * stop.pause + 1;
-    if (stop.pause > MAX_PAUSE_MS)
-        stop.pause = MAX_PAUSE_MS;
+    stop.pause = eventful ? 1 : time_min(2 * stop.pause + 1, MAX_PAUSE_MS);
     stop.rested_at = now + cost;
-    stop.look_at = now + greater(stop.pause, eventful ? cost : IDLE_TO_BUSY * cost);
+    stop.look_at = now + time_max(stop.pause, eventful ? cost : IDLE_TO_BUSY * cost);
     if (stop.turns.urgent)
         stop.rested_at = stop.look_at = now + 1;
     if (stop.turns.signal != 0 && !stop.turns.killing && stop.report_at < stop.look_at)
-        stop.look_at = greater(stop.report_at, stop.rested_at);
+        stop.look_at = time_max(stop.report_at, stop.rested_at);
 }
 
 static bool look(const Family *family, Milliseconds now)
@@ -116,12 +109,10 @@ static bool look(const Family *family, Milliseconds now)
         return false;
     if (first && !ptree_find(&stop.tree, family->child))
         forward_blindly(family->child);
+    pipes_review(&stop.tree, now);
     turns_step(&stop.turns, &stop.tree, now);
     schedule(now, stop.acted || family->reaped);
-    if (!report_if_due(now))
-        return false;
-    stop.look_at = greater(stop.look_at, stop.rested_at);
-    return true;
+    return report_if_due(now);
 }
 
 bool stop_step(Family *family, Milliseconds *wake_at)
@@ -130,8 +121,8 @@ bool stop_step(Family *family, Milliseconds *wake_at)
     if (family->child == 0 && !family->has_children && SYS(getpid) != 1)
         return false;
     const Milliseconds now = sys_now();
-    if (family->reaped && stop.rested_at < stop.look_at)
-        stop.look_at = stop.rested_at;
+    if (family->reaped)
+        stop.look_at = time_min(stop.look_at, stop.rested_at);
     if (now >= stop.look_at || (family->reaped && !family->has_children)) {
         if (!look(family, now))
             return false;

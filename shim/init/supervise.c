@@ -31,7 +31,8 @@ typedef struct {
     Family family;
     int status;
     Phase phase;
-    int signal; /* The stop signal; while running, the last that may have been one */
+    int signal;        /* The stop signal; while running, the last that may have been one */
+    bool from_outside; /* It came from the runtime, and not from a workload that ends itself with `kill 1`. */
     Milliseconds signalled_at;
     Milliseconds defer_until;
 } Supervisor;
@@ -59,7 +60,7 @@ static void on_child_exit(Supervisor *self, int wait_status)
         const bool died_of_it = self->status == SIGNALLED_STATUS + self->signal;
         begin_stopping(self, !stopped ? 0 : died_of_it ? self->signal : SIGTERM);
     }
-    if (stopped && self->status == 0 && self->options->fail_on_stop)
+    if (stopped && self->from_outside && self->status == 0 && self->options->fail_on_stop)
         self->status = SIGNALLED_STATUS + SIGTERM;
 }
 
@@ -113,6 +114,9 @@ static void on_signal(Supervisor *self, const siginfo_t *info)
     if (signal == SIGCHLD || own_sigpipe || self->family.child == 0)
         return;
 
+    const bool from_outside = is_from_outside(info) && !(SIGNAL_BIT(signal) & JOB_CONTROL);
+    const bool still_applies = self->phase != PHASE_RUNNING || within_grace(self);
+    self->from_outside = from_outside || (self->from_outside && still_applies);
     if (self->phase != PHASE_RUNNING && within_grace(self)) {
         /* A preStop hook's SIGTERM and then the kubelet's are one stop. A second Ctrl-C is meant. */
         if (signal != SIGTERM)
@@ -123,7 +127,7 @@ static void on_signal(Supervisor *self, const siginfo_t *info)
         on_stop_signal(self, signal);
     } else {
         proc_send_to_child(self->family.child, signal);
-        if (self->phase == PHASE_RUNNING && is_from_outside(info) && !(SIGNAL_BIT(signal) & JOB_CONTROL)) {
+        if (self->phase == PHASE_RUNNING && from_outside) {
             self->signal = signal;
             self->signalled_at = sys_now();
         }
@@ -157,6 +161,7 @@ int supervise(const InitOptions *options, Launch *launch)
 {
     Supervisor self = {.options = options, .lock = role_open_lock(options->role, launch->environment)};
     self.family.child = launch_start(launch);
+    launch_hide_command(options);
     Milliseconds wake_at = NEVER;
     do {
         siginfo_t info = {0};

@@ -1,10 +1,10 @@
 #include "shim/logic/probe.h"
 
 enum {
-    FREEZE_LIMIT_MS = 500,  /* A child in uninterruptible sleep may never stop. */
-    LISTEN_LIMIT_MS = 2000, /* For the shell to take the signal and sleep again */
-    COMMAND_LIMIT_MS = 250, /* For a command such as pkill, which may do the forwarding */
-    MAX_ROUNDS = 16,        /* A trap may be an endless loop of commands. */
+    STAGE_LIMIT_MS = 2000,   /* It takes a millisecond, unless the container is starved of CPU. */
+    HUNG_LIMIT_MS = 200,     /* A child in uninterruptible sleep may never stop. */
+    QUICK_COMMAND_TICKS = 5, /* Of CPU, for a command such as pkill, which may do the forwarding */
+    MAX_ROUNDS = 16,         /* A trap may be an endless loop of commands. */
     /* A look lists the processes before it reads them, so the first may miss a new child. */
     QUIET_LOOKS = 2,
 };
@@ -79,8 +79,15 @@ void probe_begin(Process *shell, Milliseconds now)
     enter(shell, PROBE_FREEZING, now);
 }
 
+static bool is_still(const Process *process, Milliseconds elapsed)
+{
+    return is_transparent(process) || process->state == 'T' || process->state == 't' ||
+           (process->state != 'R' && elapsed >= HUNG_LIMIT_MS);
+}
+
 /* Goes on through inner shells, which `kill 0` passes by. True once all are still. */
-static bool freeze_family(const ProcessTree *tree, const Process *shell, const Effects *effects)
+static bool freeze_family(const ProcessTree *tree, const Process *shell, const Effects *effects,
+                          Milliseconds elapsed)
 {
     bool still = true;
     for (Process *process = shell->links.first_child; process;) {
@@ -92,7 +99,7 @@ static bool freeze_family(const ProcessTree *tree, const Process *shell, const E
                     effects->send(process, SIGSTOP);
             }
             process->marks.frozen_for = shell->pid;
-            still = still && (is_transparent(process) || process->state == 'T' || process->state == 't');
+            still = still && is_still(process, elapsed);
         }
         process = ptree_next(process, shell, watched);
     }
@@ -103,14 +110,15 @@ static void freeze(const ProcessTree *tree, Process *shell, int signal, const Ef
                    Milliseconds now)
 {
     Probe *probe = &shell->marks.probe;
+    const Milliseconds elapsed = now - probe->stage_began;
     if (probe->round == 0) {
         ptree_name_heirs(shell);
         probe->reaped_faults = shell->reaped_faults;
         probe->stack_pointer = shell->stack_pointer;
     }
     /* A running shell may be about to start a child, which would pass for a command of its trap. */
-    const bool still = freeze_family(tree, shell, effects) && shell->state != 'R';
-    if (!still && now - probe->stage_began < FREEZE_LIMIT_MS)
+    const bool still = freeze_family(tree, shell, effects, elapsed) && shell->state != 'R';
+    if (!still && elapsed < STAGE_LIMIT_MS)
         return;
     if (shell->marks.signal == 0) {
         shell->marks.signal = signal;
@@ -120,13 +128,13 @@ static void freeze(const ProcessTree *tree, Process *shell, int signal, const Ef
     enter(shell, PROBE_LISTENING, now);
 }
 
-static bool has_busy_command(const Process *shell)
+static bool runs_quick_command(const Process *shell)
 {
     EACH_CHILD(child, shell) {
         if (!is_trap_command(shell, child))
             continue;
         for (const Process *part = child; part; part = ptree_next(part, child, true))
-            if (part->state == 'R' || part->state == 'D')
+            if ((part->state == 'R' || part->state == 'D') && part->cpu_time < QUICK_COMMAND_TICKS)
                 return true;
     }
     return false;
@@ -137,9 +145,9 @@ static bool has_settled(Process *shell, Milliseconds now)
     Probe *probe = &shell->marks.probe;
     const Milliseconds elapsed = now - probe->stage_began;
     const bool asleep = shell->state == 'S' && !(shell->pending & SIGNAL_BIT(shell->marks.signal));
-    const bool quiet = asleep && (elapsed >= COMMAND_LIMIT_MS || !has_busy_command(shell));
+    const bool quiet = asleep && !runs_quick_command(shell);
     probe->quiet_looks = quiet ? probe->quiet_looks + 1 : 0;
-    return probe->quiet_looks >= QUIET_LOOKS || elapsed >= LISTEN_LIMIT_MS;
+    return probe->quiet_looks >= QUIET_LOOKS || elapsed >= STAGE_LIMIT_MS;
 }
 
 static bool has_acted(const Process *shell)

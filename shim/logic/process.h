@@ -8,6 +8,16 @@
 
 typedef int64_t Milliseconds;
 
+static inline Milliseconds time_min(Milliseconds a, Milliseconds b)
+{
+    return a < b ? a : b;
+}
+
+static inline Milliseconds time_max(Milliseconds a, Milliseconds b)
+{
+    return a > b ? a : b;
+}
+
 typedef uint64_t SignalSet;
 #define SIGNAL_BIT(number) ((SignalSet)1 << ((number)-1))
 
@@ -58,6 +68,7 @@ typedef struct {
     bool original;     /* It was there when the stop began. */
     bool had_handler;  /* It caught SIGTERM then. */
     bool handles;      /* It is expected to act on the signal that it was sent. */
+    bool stopping;     /* It has a turn, or is left to a program above it that has. */
     bool foreground;   /* It is the workload: never killed, always waited for. */
     SignalSet pending; /* When the shim stopped it */
     Milliseconds spared_until;
@@ -90,6 +101,7 @@ struct Process {
     WaitReason waits_for;
     uint64_t started;       /* Clock ticks since boot. Tells a reused pid from its first owner. */
     uint64_t reaped_faults; /* Grows whenever it reaps a child. */
+    uint64_t cpu_time;      /* In clock ticks, which are 10 ms */
     uint64_t stack_pointer; /* While it sleeps; 0 if unknown */
     uint64_t input;         /* The pipe on stdin, unless that is the container's own; or 0 */
     uint64_t outputs[2];    /* The pipes on stdout and stderr, or 0 */
@@ -130,6 +142,6 @@ static inline bool process_is_relay(const Process *process)
 /* All that the decisions can do to the world. */
 typedef struct {
     void (*send)(const Process *process, int signal);
-    /* Called before a parent dies, so that children who write to it get no SIGPIPE. */
+    /* Called before a parent has the signal, so that children who write to it outlive it. */
     void (*adopt_pipes)(const Process *parent);
 } Effects;

@@ -9,6 +9,8 @@ enum {
     STAT_GROUP = 5,
     STAT_SESSION = 6,
     STAT_REAPED_FAULTS = 11,
+    STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
     STAT_THREADS = 20,
     STAT_STARTED = 22,
 };
@@ -59,6 +61,11 @@ bool procfs_parse_stat(Word text, Process *process)
         return false;
     process->state = fields[STAT_STATE].bytes[0];
     process->threads = (unsigned)threads;
+    uint64_t system_time = 0;
+    if (!word_number(fields[STAT_USER_TIME], 10, &process->cpu_time) ||
+        !word_number(fields[STAT_SYSTEM_TIME], 10, &system_time))
+        return false;
+    process->cpu_time += system_time;
     return word_number(fields[STAT_REAPED_FAULTS], 10, &process->reaped_faults) &&
            word_number(fields[STAT_STARTED], 10, &process->started);
 }
@@ -102,10 +109,10 @@ bool procfs_parse_status(Word text, Process *process)
             process->ignored = signal_set(value);
         } else if (word_equals(key, "SigCgt")) {
             process->caught = signal_set(value);
-            break;
+            return has_state && has_uid;
         }
     }
-    return has_state && has_uid;
+    return false;
 }
 
 bool procfs_parse_syscall(Word text, Process *process)

@@ -4,10 +4,11 @@
 #include "shim/logic/process.h"
 #include "shim/logic/word.h"
 
-/* `stat`: pid, state, parent, group, session, threads, start time and reaped_faults. */
+/* `stat`: pid, state, parent, group, session, threads, started, cpu_time and reaped_faults. */
 bool procfs_parse_stat(Word text, Process *process);
 
-/* `status`: state, user, group and the signal sets. False if it lacks the state or the user. */
+/* `status`: state, user, group and the signal sets. False if it lacks any, as in a sandbox
+ * that only imitates /proc: a guess at the handlers would signal workers under their parent. */
 bool procfs_parse_status(Word text, Process *process);
 
 /* `syscall`: waits_for and stack_pointer. False if the text tells neither. */

@@ -65,14 +65,23 @@ static void index_outputs(ProcessTree *tree, Process *writer)
     }
 }
 
-bool ptree_has_writer(const ProcessTree *tree, uint64_t pipe, const Process *reader)
+static bool is_writer_kind(const Process *writer, const Process *reader, WriterKind kind)
+{
+    if (kind != WRITER_DESCENDANT)
+        return kind == WRITER_ANY || writer->marks.stopping;
+    while (writer && writer != reader && writer->started >= reader->started)
+        writer = writer->links.parent;
+    return writer == reader;
+}
+
+bool ptree_has_writer(const ProcessTree *tree, uint64_t pipe, const Process *reader, WriterKind kind)
 {
     if (tree->count == 0)
         return false;
     for (uint32_t entry = tree->processes[pipe % tree->count].links.pipe_bucket; entry != 0;) {
         const Process *writer = &tree->processes[(entry - 1) / 2];
         const uint32_t which = (entry - 1) % 2;
-        if (writer != reader && writer->outputs[which] == pipe)
+        if (writer != reader && writer->outputs[which] == pipe && is_writer_kind(writer, reader, kind))
             return true;
         entry = writer->links.pipe_next[which];
     }

@@ -31,8 +31,14 @@ Process *ptree_next(const Process *process, const Process *ancestor, bool descen
 #define EACH_CHILD(each, parent) \
     for (Process * (each) = (parent)->links.first_child; (each) != NULL; (each) = (each)->links.next_sibling)
 
-/* Whether a process in the tree other than `reader` has this pipe as its stdout or stderr. */
-bool ptree_has_writer(const ProcessTree *tree, uint64_t pipe, const Process *reader);
+typedef enum {
+    WRITER_ANY,
+    WRITER_STOPPING,   /* One that is marked so */
+    WRITER_DESCENDANT, /* Of the reader */
+} WriterKind;
+
+/* Whether such a process, other than `reader`, has this pipe as its stdout or stderr. */
+bool ptree_has_writer(const ProcessTree *tree, uint64_t pipe, const Process *reader, WriterKind kind);
 
 /* Sets `in_foreground_job` on the children that `parent` is waiting for. False if it has none. */
 bool ptree_mark_foreground_job(const Process *parent);

@@ -95,19 +95,14 @@ void survivors_add_device(Line *devices, Word path)
     line_add_word(devices, path);
 }
 
-static Milliseconds lesser(Milliseconds a, Milliseconds b)
-{
-    return a < b ? a : b;
-}
-
 /* Early, because an eviction may allow less than the pod asks for; just before SIGKILL, which the
  * shim does not outlive; and ever more rarely after that, because a deletion may allow more. */
 Milliseconds survivors_next_report(Milliseconds elapsed, Milliseconds grace)
 {
     if (grace < 2000) /* The least that the kubelet gives */
         grace = 2000;
-    const Milliseconds early = lesser(grace / 2, LATEST_FIRST_REPORT_MS);
-    const Milliseconds late = grace - lesser(grace / 6, LAST_REPORT_MARGIN_MS);
+    const Milliseconds early = time_min(grace / 2, LATEST_FIRST_REPORT_MS);
+    const Milliseconds late = grace - time_min(grace / 6, LAST_REPORT_MARGIN_MS);
     if (elapsed < early)
         return early;
     return elapsed < late ? late : 2 * elapsed;

@@ -38,11 +38,16 @@ static int signal_for(const Turns *turns, const Process *process)
 }
 
 /* `tee` ends by itself after the last line of the log. A reader that does not is signalled then. */
-static bool spare_reader(const ProcessTree *tree, Process *process, Milliseconds now)
+static bool spare_reader(const Turns *turns, const ProcessTree *tree, Process *process, Milliseconds now)
 {
-    if (process->input == 0 || process->marks.signal != 0)
+    if (process->input == 0 || process->marks.signal != 0 || process->pid == turns->child)
         return false;
-    if (ptree_has_writer(tree, process->input, process))
+    /* It is a wrapper, as in `while read line; do ...; done < <(train)`. */
+    if (process->links.first_child && ptree_has_writer(tree, process->input, process, WRITER_DESCENDANT))
+        return false;
+    /* A shell that waits for the reader keeps every other writer's turn from ever coming. */
+    const WriterKind kind = process->links.parent->marks.handles ? WRITER_STOPPING : WRITER_ANY;
+    if (ptree_has_writer(tree, process->input, process, kind))
         process->marks.spared_until = now + DRAIN_MS;
     else if (process->marks.spared_until == 0)
         process->marks.spared_until = now + SHORT_DRAIN_MS;
@@ -73,10 +78,12 @@ static void take_turn(const Turns *turns, const ProcessTree *tree, Process *proc
     /* A handler that has taken itself down is running: its parent passed the signal on and left. */
     const bool cleaning_up = signal == SIGTERM && process->marks.had_handler && !handles;
 
-    if (dies && !cleaning_up && spare_reader(tree, process, now))
+    if (dies && !cleaning_up && spare_reader(turns, tree, process, now))
         return;
     process->marks.turn = TURN_TAKEN;
     process->marks.handles = handles || cleaning_up;
+    if (process->links.first_child)
+        turns->effects.adopt_pipes(process);
 
     if (cleaning_up) {
         process->marks.signal = signal;
@@ -85,8 +92,6 @@ static void take_turn(const Turns *turns, const ProcessTree *tree, Process *proc
     } else if (handles) {
         deliver(turns, process, signal);
     } else {
-        if (dies && process->links.first_child)
-            turns->effects.adopt_pipes(process);
         deliver(turns, process, signal);
         /* One that ignores the signal is a wrapper only if all it does is wait for a child. */
         if (dies || process_is_relay(process) || process->waits_for == WAITS_FOR_CHILD)
@@ -109,7 +114,7 @@ static bool is_awaited(const ProcessTree *tree, const Process *process)
         return false;
     /* A spared reader. Its writer may be a leftover, whose turn must not wait for it. */
     if (marks->turn == TURN_DUE)
-        return marks->original && !ptree_has_writer(tree, process->input, process);
+        return marks->original && !ptree_has_writer(tree, process->input, process, WRITER_ANY);
     if (marks->foreground || probe_is_freezing(process))
         return true;
     /* An idle shell, such as one that `kubectl exec` left open, has nothing to save. */
@@ -121,6 +126,12 @@ static bool is_unclaimed_leftover(const ProcessTree *tree, const Process *proces
     const Process *parent = process->links.parent;
     return parent == &tree->top ||
            (parent->marks.turn == TURN_TAKEN && !parent->marks.handles && !parent->marks.foreground);
+}
+
+static bool is_left_to_parent(const Process *process)
+{
+    const Process *parent = process->links.parent;
+    return parent->marks.stopping && (!process_is_relay(parent) || parent->marks.turn == TURN_NONE);
 }
 
 static bool is_released(const ProcessTree *tree, const Process *process)
@@ -141,6 +152,8 @@ static void visit(const Turns *turns, const ProcessTree *tree, Process *process,
     const bool leftover = turns->workload_over && is_unclaimed_leftover(tree, process);
     if (marks->turn == TURN_NONE && (marks->signal != 0 || orphaned_heir || leftover))
         marks->turn = TURN_DUE;
+
+    marks->stopping = marks->stopping || marks->turn != TURN_NONE || is_left_to_parent(process);
 
     if (marks->turn == TURN_DUE)
         take_turn(turns, tree, process, now);
