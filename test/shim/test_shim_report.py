@@ -1,0 +1,81 @@
+"""The report on survivors."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from shim_container import descendants
+from support.waiting import wait_until
+
+
+def test_names_the_hung_thread_and_its_devices(container):
+    devices = "mount -t tmpfs none /dev && touch /dev/nvidia0 /dev/nvidiactl /dev/other"
+    holder = "device-holder 'the trainer' /dev/nvidia0 /dev/other /dev/nvidiactl /dev/nvidia0"
+    container.launch("sh", "-c", f"{devices} && exec {container.init[0]} --grace 2 -- {holder}")
+    container.await_ready("the trainer")
+    container.send(signal.SIGTERM)
+    container.until(lambda: container.read("stderr").count("\n") >= 3, "a report")
+    summary, hung, _ = container.read("stderr").splitlines()[:3]
+    assert re.fullmatch(r"lastcall-init: survivors=2 phase=stopping elapsed=\d+s grace=2s", summary)
+    assert re.fullmatch(
+        r'lastcall-init: pid=\d+ state=D( wchan=\S+)? devices=/dev/nvidia0,/dev/nvidiactl command=".*the trainer.*"',
+        hung,
+    )
+
+
+def test_comes_again_later(container):
+    container.start("immortal", "server", options=["--grace", 2])
+    container.await_ready("server")
+    container.send(signal.SIGTERM)
+    container.until(lambda: container.read("stderr").count("survivors=1") >= 3, "three reports")
+    assert container.events().count("server SIGTERM") == 1
+
+
+@pytest.mark.parametrize("log", ["full", "closed"])
+def test_log_that_nobody_reads_does_no_harm(container, log):
+    reader, writer = os.pipe()
+    if log == "full":
+        os.write(writer, bytes(64 * 1024))
+    else:
+        os.close(reader)
+    container.hold("trainer")
+    script = "(sleep 2; rm hold-trainer) & exec trainer trainer 42 SIGTERM,SIGPIPE"
+    container.start("sh", "-c", script, options=["--grace", 2], stderr=writer)
+    assert container.stop("trainer") == 42
+    container.assert_saved("trainer")
+    os.close(writer)
+    if log == "full":
+        os.close(reader)
+
+
+@pytest.fixture
+def freezer(root):
+    """A cgroup of the first version, whose frozen processes outlive SIGKILL as a hung driver's do."""
+    own = re.search(r":freezer:(.*)", Path("/proc/self/cgroup").read_text())
+    group = Path(f"/sys/fs/cgroup/freezer{own[1] if own else ''}/lastcall-test-{os.getpid()}")
+    try:
+        group.mkdir()
+    except OSError as error:
+        pytest.skip(f"no cgroup v1 freezer to make a process unkillable: {error}")
+    yield group
+    (group / "freezer.state").write_text("THAWED")
+    for pid in (group / "cgroup.procs").read_text().split():
+        (group.parent / "cgroup.procs").write_text(pid)
+    group.rmdir()
+
+
+def test_names_a_process_that_outlives_sigkill(container, freezer):
+    container.start("sh", "-c", "stubborn leftover & until [ -e end ]; do sleep 0.05; done; exit 3")
+    container.await_ready("leftover")
+    for pid in descendants(container.pid()):
+        if Path(f"/proc/{pid}").exists() and b"bin/stubborn" in Path(f"/proc/{pid}/cmdline").read_bytes():
+            (freezer / "cgroup.procs").write_text(str(pid))
+    (freezer / "freezer.state").write_text("FROZEN")
+    wait_until(lambda: (freezer / "freezer.state").read_text() == "FROZEN\n")
+    container.write("end", "")
+    container.until(lambda: container.read("stderr").count("\n") >= 2, "a report")
+    (freezer / "freezer.state").write_text("THAWED")
+    assert container.wait() == 3
+    assert re.search(r"survivors=1 phase=killed .*\n.* state=D .*stubborn leftover", container.read("stderr"))
