@@ -175,7 +175,7 @@ def test_a_succeeded_pod_stays_succeeded_and_keeps_its_finalizer(scene, racing):
     after = scene.api.get(pod)
     assert after["status"]["phase"] == "Succeeded"
     assert (after["metadata"]["deletionGracePeriodSeconds"], after["metadata"]["finalizers"]) == (0, KEEP)
-    assert scene.diagnoses()["trainer"]["cause"] == "finalizer"
+    assert wait_until(scene.diagnoses, "the new deadline to pass")["trainer"]["cause"] == "finalizer"
     assert "force-deleted" not in scene.reap().stdout
 
 

@@ -32,6 +32,7 @@ def run_until_write(scene, number):
 
 def test_a_kill_after_any_write_loses_no_record_and_repeats_no_harm(scene):
     scene.configure(brake={"nodes": 1000})
+    jobs = []
     for number in itertools.count(1):
         node = scene.node()
         job = scene.job(f"train-{number}", node, pod_annotations=RELEASE, backoffLimit=0)
@@ -56,10 +57,12 @@ def test_a_kill_after_any_write_loses_no_record_and_repeats_no_harm(scene):
         assert [step["step"] for step in record["steps"]] == ["hand-back", "fence", "mark-failed", "delete"]
         assert "exit code 137" in " ".join(collected["evidence"])
         assert scene.events(node) in ([], ["NodeFenced"])
-        assert wait_until(lambda job=job: scene.api.get(job)["status"].get("failed")) == 1
+        jobs.append(job)
         if code == 0:
             break
     assert number > 10
+    for job in jobs:
+        assert wait_until(lambda job=job: scene.api.get(job)["status"].get("failed"), "the Job's count") == 1
 
 
 def test_the_controller_follows_the_cluster_through_an_api_server_restart(scene):
