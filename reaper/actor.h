@@ -12,7 +12,8 @@
 typedef struct {
     const Config *config;
     KubeClient *client;
-    KubeLease *lease; /* NULL if there is no election. */
+    KubeClient *log_client; /* See Inquirer. */
+    KubeLease *lease;       /* NULL if there is no election. */
     Cache *cache;
     Metrics *metrics;
     Store store;
@@ -20,6 +21,7 @@ typedef struct {
     FILE *transcript;           /* Takes a plain line for each step; with NULL they go to the log. */
     int64_t pretended_releases; /* In this pass of a dry run. */
     int64_t failures;
+    int64_t chores_due; /* Records and fences are left alone until then, after a failure. */
 } Actor;
 
 bool actor_leads(const Actor *actor);

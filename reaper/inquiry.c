@@ -12,8 +12,6 @@
 #define LOG_LIMITS "tailLines=1000&limitBytes=2097152"
 
 enum {
-    /* The kubelet of a troubled node may never answer, and other pods are waiting their turn. */
-    LOG_TIMEOUT_MS = 15 * 1000,
     MAX_EVENTS = 64,
 };
 
@@ -134,14 +132,13 @@ static bool read_report(KubeClient *client, const StuckPod *pod, const char *con
 
 static void read_reports(const Inquiry *inquiry, const Inquirer *inquirer, json_t *survivors, json_t *gaps)
 {
-    Error error;
-    AUTO_KUBE_CLIENT KubeClient *impatient = kube_client_clone(inquirer->client, LOG_TIMEOUT_MS, &error);
     AUTO_JSON json_t *statuses = stuck_pod_container_statuses(inquiry->pod);
     TREE_EACH(status, statuses) {
         const char *name = TREE_TEXT(status, "name");
-        if (!name || !TREE_AT(status, "state", "running") || kube_client_cancelled(inquirer->client))
+        if (!name || !TREE_AT(status, "state", "running"))
             continue;
-        if (!impatient || !read_report(impatient, &inquiry->view, name, survivors, &error)) {
+        Error error;
+        if (!read_report(inquirer->log_client, &inquiry->view, name, survivors, &error)) {
             excerpt_append(gaps, "The log of container %s could not be read: %s", name, error.message);
             return;
         }

@@ -6,8 +6,14 @@
 #include "kube/client.h"
 #include "stuck/record.h"
 
+enum {
+    /* The kubelet of a troubled node may never answer, and other pods are waiting their turn. */
+    INQUIRY_LOG_TIMEOUT_MS = 15 * 1000,
+};
+
 typedef struct {
     KubeClient *client;
+    KubeClient *log_client; /* A clone with INQUIRY_LOG_TIMEOUT_MS. */
     const Config *config;
     json_t *answers; /* An object in which to remember nodes and namespaces between pods, or NULL. */
 } Inquirer;

@@ -14,6 +14,7 @@
 enum {
     /* People delete records too, so the list of them is not trusted for ever. */
     RELOAD_SECONDS = 600,
+    CHORE_RETRY_SECONDS = 15,
 };
 
 /* In order of urgency. */
@@ -63,8 +64,13 @@ static void tend_records(Actor *actor, int64_t now)
         LOG(ERROR, "could not tend the records", "error", error.message);
         actor->failures++;
     }
-    for (size_t i = 0; i < store->retention.count; i++)
-        store->retention.items[i].pod_exists = cache_has_pod(actor->cache, store->retention.items[i].uid);
+}
+
+static void note_recorded_pods(Actor *actor)
+{
+    const Retention *retention = &actor->store.retention;
+    for (size_t i = 0; i < retention->count; i++)
+        retention->items[i].pod_exists = cache_has_pod(actor->cache, retention->items[i].uid);
 }
 
 static void survey_node(const char *name, const StuckNode *node, void *context)
@@ -86,6 +92,17 @@ static void lift_fence(Actor *actor, const char *name)
                actor_take(actor, STEP_UNFENCE, response.body, "it has rebooted") == OUTCOME_DONE) {
         cache_note_fence(actor->cache, name, FENCE_NONE);
     }
+}
+
+static void do_chores(Actor *actor, const json_t *rebooted, int64_t now)
+{
+    const int64_t failures = actor->failures;
+    tend_records(actor, now);
+    TREE_EACH(name, rebooted)
+        if (may_go_on(actor))
+            lift_fence(actor, json_string_value(name));
+    if (actor->failures > failures)
+        actor->chores_due = now + CHORE_RETRY_SECONDS;
 }
 
 static int compare_errands(const void *left, const void *right)
@@ -142,17 +159,16 @@ static void survey_pod(Situation *situation, const Memo *memo, void *context)
         add_errand(survey, ERRAND_REPORT, situation->pod, memo);
 }
 
-Census pass_run(Actor *actor, size_t max_visits)
+Census pass_run(Actor *actor, PassLimits limits)
 {
     AUTO_JSON json_t *rebooted = json_array();
-    Survey survey = {.now = clock_now(), .census.leading = true, .rebooted = rebooted, .limit = max_visits};
+    Survey survey = {
+        .now = clock_now(), .census.leading = true, .rebooted = rebooted, .limit = limits.visits};
     actor->pretended_releases = 0;
-    tend_records(actor, survey.now);
-
     cache_each_node(actor->cache, survey_node, &survey);
-    TREE_EACH(name, rebooted)
-        if (may_go_on(actor))
-            lift_fence(actor, json_string_value(name));
+    if (survey.now >= actor->chores_due)
+        do_chores(actor, rebooted, survey.now);
+    note_recorded_pods(actor);
 
     survey.census.brake_on = cache_brake_is_on(actor->cache);
     survey.recent_releases = actor_recent_releases(actor, survey.now);
@@ -160,7 +176,7 @@ Census pass_run(Actor *actor, size_t max_visits)
     keep_most_pressing(&survey);
     for (size_t i = 0; i < survey.count; i++) {
         Errand *errand = &survey.errands[i];
-        if (may_go_on(actor)) {
+        if (may_go_on(actor) && (i == 0 || clock_now() - survey.now < limits.seconds)) {
             visit_pod(actor, errand->pod, &errand->memo);
             cache_set_memo(actor->cache, errand->pod->uid, &errand->memo);
         }

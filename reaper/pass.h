@@ -4,5 +4,10 @@
 
 #include "reaper/actor.h"
 
-/* Makes at most `max_visits`, the most pressing first, and leaves the rest for later passes. */
-Census pass_run(Actor *actor, size_t max_visits);
+typedef struct {
+    size_t visits;
+    int64_t seconds; /* After which no further visit begins. */
+} PassLimits;
+
+/* Visits the most pressing pods first, and leaves the rest for later passes. */
+Census pass_run(Actor *actor, PassLimits limits);

@@ -5,15 +5,18 @@
 #include "host/log.h"
 #include "host/signals.h"
 #include "host/thread.h"
+#include "reaper/inquiry.h"
 #include "reaper/pass.h"
 #include "server/http.h"
 #include "server/probes.h"
 
 enum {
     PASS_INTERVAL_MS = 1000,
-    /* Keeps the load on the API server level when thousands of pods are stuck at once. */
-    VISITS_PER_PASS = 10,
 };
+
+/* The first keeps the load on the API server level when thousands of pods are stuck at once. The
+ * second keeps a hand-back from waiting behind visits to a kubelet that does not answer. */
+static const PassLimits controller_limits = {.visits = 10, .seconds = 5};
 
 typedef struct {
     Actor *actor;
@@ -21,11 +24,13 @@ typedef struct {
     CacheKind kind;
 } Watcher;
 
-static Actor actor_new(KubeClient *client, const ReaperOptions *options)
+/* It has failed if there is no log client. */
+static Actor actor_new(KubeClient *client, const ReaperOptions *options, Error *error)
 {
     return (Actor){
         .config = options->config,
         .client = client,
+        .log_client = kube_client_clone(client, INQUIRY_LOG_TIMEOUT_MS, error),
         .cache = cache_new(options->config),
         .metrics = telemetry_new(),
         .store = {.client = client, .config = options->config},
@@ -37,6 +42,7 @@ static Actor actor_new(KubeClient *client, const ReaperOptions *options)
 static void actor_free(Actor *actor)
 {
     kube_lease_stop(actor->lease);
+    kube_client_free(actor->log_client);
     store_free(&actor->store);
     metrics_free(actor->metrics);
     cache_free(actor->cache);
@@ -52,11 +58,13 @@ static void tell_brake(bool on)
 
 bool reaper_run_once(KubeClient *client, const ReaperOptions *options, Error *error)
 {
-    CLEANUP(actor_free) Actor actor = actor_new(client, options);
+    CLEANUP(actor_free) Actor actor = actor_new(client, options, error);
+    if (!actor.log_client)
+        return false;
     for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++)
         if (!cache_load(actor.cache, client, kind, options->namespace, error))
             return false;
-    if (pass_run(&actor, SIZE_MAX).brake_on)
+    if (pass_run(&actor, (PassLimits){SIZE_MAX, INT64_MAX}).brake_on)
         tell_brake(true);
     return actor.failures == 0 ||
            error_set(error, "%" PRId64 " of the pass's requests failed, as logged above", actor.failures);
@@ -91,7 +99,7 @@ static void *work(void *context)
             census = (Census){0};
         } else if (cache_is_fresh(actor->cache)) {
             const bool was_on = census.brake_on;
-            census = pass_run(actor, VISITS_PER_PASS);
+            census = pass_run(actor, controller_limits);
             if (census.brake_on != was_on)
                 tell_brake(census.brake_on);
         }
@@ -129,6 +137,7 @@ static void run_until_signal(Actor *actor, const char *namespace)
     while (!signals_wait(3600))
         continue;
     kube_client_cancel(actor->client);
+    kube_client_cancel(actor->log_client);
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
         pthread_join(threads[i], NULL);
 }
@@ -141,7 +150,9 @@ static void stop_http(Http **http)
 bool reaper_run(KubeClient *client, const ReaperOptions *options, Error *error)
 {
     signals_block();
-    CLEANUP(actor_free) Actor actor = actor_new(client, options);
+    CLEANUP(actor_free) Actor actor = actor_new(client, options, error);
+    if (!actor.log_client)
+        return false;
     CLEANUP(stop_http) Http *http = NULL;
     if (options->listen) {
         const HttpOptions probes = {options->listen, .metrics = actor.metrics, .handle = answer_probe,

@@ -159,7 +159,7 @@ void visit_pod(Actor *actor, const StuckPod *cached, Memo *memo)
 {
     Visit visit = {
         .actor = actor,
-        .inquirer = {actor->client, actor->config, NULL},
+        .inquirer = {actor->client, actor->log_client, actor->config, NULL},
         .cached = cached,
         .memo = memo,
         .recent_releases = actor_recent_releases(actor, clock_now()),

@@ -151,12 +151,14 @@ static ExitCode run(const Arguments *arguments, Error *error)
         return EXIT_BAD_INPUT;
     config.namespace = arguments_value(arguments, "lastcall-namespace", config.namespace);
     AUTO_KUBE_CLIENT KubeClient *client = cluster_open(arguments, error);
-    if (!client)
+    AUTO_KUBE_CLIENT KubeClient *log_client =
+        client ? kube_client_clone(client, INQUIRY_LOG_TIMEOUT_MS, error) : NULL;
+    if (!log_client)
         return EXIT_BAD_INPUT;
 
     AUTO_JSON json_t *answers = json_object();
     Search search = {
-        .inquirer = {client, &config, answers},
+        .inquirer = {client, log_client, &config, answers},
         .all = arguments_has(arguments, "all"),
         .json = text_equal(arguments_value(arguments, "output", NULL), "json"),
         .listing = stuck_listing_new(),

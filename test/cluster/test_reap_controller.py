@@ -7,7 +7,7 @@ import threading
 
 from support.interposer import api_proxy
 from support.programs import LASTCALL, Daemon, run
-from support.reaper import COLLECT, FENCE, RELEASE, name_of, rule, scene  # noqa: F401
+from support.reaper import COLLECT, FENCE, RELEASE, chart_rules, name_of, scene  # noqa: F401
 from support.waiting import wait_until
 
 ADMISSION = "admissionregistration.k8s.io"
@@ -109,27 +109,14 @@ def test_only_the_leader_acts_and_its_successor_keeps_the_brake_on(scene):
 
 
 def uninstall_command(scene):
-    name = scene.home
-    token = scene.account(
-        "hook",
-        [
-            rule(ADMISSION, "mutatingwebhookconfigurations validatingwebhookconfigurations", "delete", name),
-            rule("batch", "jobs", "get list patch"),
-            rule("", "nodes", "list"),
-        ],
-        [
-            rule("apps", "deployments", "get delete", "lastcall-reaper"),
-            rule("", "configmaps", "list delete"),
-            rule("coordination.k8s.io", "leases", "delete", "lastcall-reaper"),
-        ],
-    )
+    token = scene.account("hook", *chart_rules("lastcall-uninstall"))
     kubeconfig = scene.cluster.write_kubeconfig(scene.directory / "hook.kubeconfig", {"token": token})
-    return [LASTCALL, "uninstall", "--kubeconfig", kubeconfig, "-n", scene.home, "--webhook-configuration", name]
+    return [LASTCALL, "uninstall", "--kubeconfig", kubeconfig, "-n", scene.home]
 
 
 def test_uninstall_outlasts_a_running_reaper_and_a_late_job(scene):
     kinds = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
-    webhooks = [scene.temporary({"apiVersion": f"{ADMISSION}/v1", "kind": kind, "metadata": {"name": scene.home}}) for kind in kinds]
+    webhooks = [scene.temporary({"apiVersion": f"{ADMISSION}/v1", "kind": kind, "metadata": {"name": "lastcall"}}) for kind in kinds]
     # The finalizer stands for the reaper's pod, which takes its time to stop.
     template = {"metadata": {"labels": {"app": "reaper"}}, "spec": {"containers": [{"name": "main", "image": "lastcall"}]}}
     spec = {"replicas": 0, "selector": {"matchLabels": {"app": "reaper"}}, "template": template}

@@ -133,7 +133,7 @@ def test_looking_and_a_dry_run_write_nothing(scene):
 
 def test_a_user_who_may_read_only_pods_is_told_what_is_missing(scene):
     scene.make_overdue(scene.pod("trainer", scene.node("Unknown"), RELEASE))
-    token = scene.account("tenant", [rule("", "pods", "get list")], [rule("", "services", "get")])
+    token = scene.account("tenant", [rule("pods", "get", "list")], [rule("services", "get")])
     scene.cluster.write_kubeconfig(scene.kubeconfig, {"token": token})
 
     found = scene.diagnoses()["trainer"]

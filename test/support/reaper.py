@@ -1,5 +1,6 @@
-"""A cluster in trouble, and a reaper that has only the permissions it is documented to need."""
+"""A cluster in trouble, and a reaper that has only the permissions that the chart gives it."""
 
+import functools
 import json
 import secrets
 import time
@@ -11,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from support import chart
 from support.api import Object, answers, fetch
 from support.control_plane import ControlPlane
 from support.programs import LASTCALL, Argument, Daemon, Result, run
@@ -24,25 +26,15 @@ SHIM = ["/.lastcall/lastcall-init", "--fail-on-stop", "--"]
 RBAC = "rbac.authorization.k8s.io"
 
 
-def rule(group: str, resources: str, verbs: str, name: str = "") -> Object:
-    names = [name] if name else []
-    return {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split(), "resourceNames": names}
+def rule(resource: str, *verbs: str) -> Object:
+    return {"apiGroups": [""], "resources": [resource], "verbs": verbs}
 
 
-REAPER_CLUSTER_RULES = [
-    rule("", "pods", "get list watch delete"),
-    rule("", "pods/status", "patch"),
-    rule("", "pods/log persistentvolumeclaims", "get"),
-    rule("", "nodes", "get list watch patch"),
-    rule("", "namespaces", "get list watch"),
-    rule("", "events", "list create"),
-    rule("batch", "jobs", "get patch"),
-]
-REAPER_RULES = [
-    rule("", "configmaps", "get list create update delete"),
-    rule("coordination.k8s.io", "leases", "create"),
-    rule("coordination.k8s.io", "leases", "get update", "lastcall-reaper"),
-]
+@functools.cache
+def chart_rules(name: str) -> tuple[list[Object], list[Object]]:
+    """Those of the chart's ClusterRole and Role of that name."""
+    objects = chart.render()
+    return chart.named(objects, "ClusterRole", name)["rules"], chart.named(objects, "Role", name)["rules"]
 
 
 def ago(seconds: float) -> str:
@@ -97,7 +89,7 @@ class Scene:
     def __init__(self, cluster: ControlPlane, directory: Path, cleanup: ExitStack) -> None:
         self.cluster, self.api, self.directory, self.cleanup = cluster, cluster.api, directory, cleanup
         self.namespace, self.home = self._namespace(), self._namespace()
-        self.token = self.account("reaper", REAPER_CLUSTER_RULES, REAPER_RULES)
+        self.token = self.account("reaper", *chart_rules("lastcall-reaper"))
         self.kubeconfig = cluster.write_kubeconfig(directory / "reaper.kubeconfig", {"token": self.token})
         self.config = directory / "config.yaml"
         self.configure()
@@ -127,7 +119,7 @@ class Scene:
             "group": granted["apiGroups"][0],
             "resource": granted["resources"][0],
             "verb": granted["verbs"][0],
-            "name": "".join(granted["resourceNames"]),
+            "name": "".join(granted.get("resourceNames", [])[:1]),
         }
         head = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "metadata": {}}
         review = {**head, "spec": {"user": user, "resourceAttributes": asked}}
@@ -172,7 +164,7 @@ class Scene:
         pod = self.create("v1", "Pod", name, metadata, spec=pod_spec(node, **(spec or {})))
         if "finalizers" in metadata:
             self.cleanup.callback(self.api.request, "PATCH", self.api.path(pod), {"metadata": {"finalizers": None}},
-                                  "application/merge-patch+json")  # fmt: skip
+                                  "application/merge-patch+json")
         return self.start(pod)
 
     def start(self, pod: Object) -> Object:
@@ -201,7 +193,7 @@ class Scene:
         time.sleep(max(0, last + 1.05 - time.time()))
 
     def job(self, name: str, node: Object, ours: bool = True, shim: bool = True, pod_annotations: Object | None = None,
-            **spec: Any) -> Object:  # fmt: skip
+            **spec: Any) -> Object:
         """With `ours`, as the webhook leaves a Job whose replacement policy it has set."""
         marks = {"lastcall.dev/fail-on-stop": "true"} if ours else {}
         template = {

@@ -1,14 +1,8 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include <stdio.h>
 
 #include "base/tree.h"
 #include "reaper/cache.h"
+#include "test/unit/unit.h"
 
 static void send(Cache *cache, CacheKind kind, KubeWatchEventType type)
 {
@@ -30,9 +24,8 @@ static void tally(Situation *situation, const Memo *memo, void *context)
     counts[memo->foreign_job]++;
 }
 
-static void it_keeps_only_candidates_and_forgets_what_a_new_list_lacks(void **state)
+TEST(it_keeps_only_candidates_and_forgets_what_a_new_list_lacks)
 {
-    (void)state;
     CLEANUP(config_free) Config config = config_defaults();
     Cache *cache = cache_new(&config);
     for (int i = 0; i < 2000; i++)
@@ -55,9 +48,8 @@ static void it_keeps_only_candidates_and_forgets_what_a_new_list_lacks(void **st
     cache_free(cache);
 }
 
-static void it_is_stale_while_any_watch_is_broken_or_listing(void **state)
+TEST(it_is_stale_while_any_watch_is_broken_or_listing)
 {
-    (void)state;
     CLEANUP(config_free) Config config = config_defaults();
     Cache *cache = cache_new(&config);
     for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++) {

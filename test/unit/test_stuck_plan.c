@@ -1,13 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/tree.h"
 #include "stuck/brake.h"
 #include "stuck/plan.h"
+#include "test/unit/unit.h"
 
 enum {
     DEADLINE = 1000000
@@ -63,9 +57,8 @@ static void check_guards(const Situation *situation, const Plan *plan)
         assert_true(situation->job_is_ours);
 }
 
-static void no_combination_of_facts_slips_past_a_guard(void **state)
+TEST(no_combination_of_facts_slips_past_a_guard)
 {
-    (void)state;
     static const int64_t delays[] = {CONSENT_UNSTATED, CONSENT_REFUSED, CONSENT_MALFORMED, 0, 300, 900};
     static const int64_t deadlines[] = {0, DEADLINE, DEADLINE + 600, DEADLINE + 601};
     size_t releases = 0;
@@ -98,9 +91,8 @@ static void no_combination_of_facts_slips_past_a_guard(void **state)
     assert_true(releases > 1000);
 }
 
-static void kueues_consent_means_what_it_means_to_kueue(void **state)
+TEST(kueues_consent_means_what_it_means_to_kueue)
 {
-    (void)state;
     StuckPod pod = overdue_pod();
     pod.consent = CONSENT_NONE;
     pod.kueue_consent = true;
@@ -115,9 +107,8 @@ static void kueues_consent_means_what_it_means_to_kueue(void **state)
     assert_int_equal(plan_make(&situation).hold, HOLD_NO_CONSENT);
 }
 
-static void the_operators_minimum_lengthens_a_short_delay(void **state)
+TEST(the_operators_minimum_lengthens_a_short_delay)
 {
-    (void)state;
     Config strict = config;
     strict.reaper.min_release_after_seconds = 900;
     const StuckPod pod = overdue_pod();
@@ -127,9 +118,8 @@ static void the_operators_minimum_lengthens_a_short_delay(void **state)
     assert_int_equal(plan_make(&situation).due, DEADLINE + 900);
 }
 
-static void a_job_is_handed_back_after_a_minute_whatever_the_brake(void **state)
+TEST(a_job_is_handed_back_after_a_minute_whatever_the_brake)
 {
-    (void)state;
     const StuckPod pod = overdue_pod();
     Situation situation = situation_of(&pod, NODE_UNREACHABLE);
     situation.job_is_ours = situation.brake_on = true;
@@ -139,9 +129,8 @@ static void a_job_is_handed_back_after_a_minute_whatever_the_brake(void **state)
     assert_true(plan_make(&situation).steps[STEP_HAND_BACK]);
 }
 
-static void a_half_done_release_is_finished_without_a_second_fence(void **state)
+TEST(a_half_done_release_is_finished_without_a_second_fence)
 {
-    (void)state;
     StuckPod pod = overdue_pod();
     pod.phase = PHASE_FAILED;
     pod.marked = pod.has_finalizers = true;
@@ -154,9 +143,8 @@ static void a_half_done_release_is_finished_without_a_second_fence(void **state)
     assert_int_equal(plan_make(&situation).hold, HOLD_FINALIZER);
 }
 
-static void collection_waits_for_the_job_controller_and_keeps_the_guards(void **state)
+TEST(collection_waits_for_the_job_controller_and_keeps_the_guards)
 {
-    (void)state;
     StuckPod pod = overdue_pod();
     pod.deadline = 0;
     pod.phase = PHASE_FAILED;
@@ -180,9 +168,8 @@ static bool brakes(size_t healthy, size_t failed, StuckNode failure, int64_t sec
     return brake_is_on(&brake, &config.reaper.brake);
 }
 
-static void the_brake_needs_many_unexplained_failures_at_once(void **state)
+TEST(the_brake_needs_many_unexplained_failures_at_once)
 {
-    (void)state;
     const StuckNode unreachable = {.state = NODE_UNREACHABLE, .since = DEADLINE};
     assert_false(brakes(0, 2, unreachable, 0));
     assert_true(brakes(7, 3, unreachable, 300));
@@ -193,18 +180,16 @@ static void the_brake_needs_many_unexplained_failures_at_once(void **state)
     assert_true(brakes(7, 3, (StuckNode){.state = NODE_READY, .fence = FENCE_STANDING}, 86400));
 }
 
-static void every_cause_and_hold_has_its_words(void **state)
+TEST(every_cause_and_hold_has_its_words)
 {
-    (void)state;
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
         assert_true(cause_text(cause)->id && cause_text(cause)->summary && cause_text(cause)->remedy);
     for (Hold hold = 0; hold < HOLD_COUNT; hold++)
         assert_true(hold_id(hold) && hold_reason(hold));
 }
 
-static void devices_are_counted_as_the_scheduler_counts_them(void **state)
+TEST(devices_are_counted_as_the_scheduler_counts_them)
 {
-    (void)state;
     AUTO_JSON json_t *object = json_loads(
         "{\"spec\": {\"nodeName\": \"n\", \"containers\": ["
         "{\"resources\": {\"limits\": {\"nvidia.com/gpu\": \"2\", \"nvidia.com/gpumem\": \"4k\", \"cpu\": "
@@ -218,9 +203,8 @@ static void devices_are_counted_as_the_scheduler_counts_them(void **state)
     assert_int_equal(stuck_pod_read(&config, object).devices, 0);
 }
 
-static void a_fence_with_no_boot_id_is_never_outlived(void **state)
+TEST(a_fence_with_no_boot_id_is_never_outlived)
 {
-    (void)state;
     AUTO_JSON json_t *node = json_pack("{s{s[{ssss}] s{ss}}}", "status", "conditions", "type", "Ready",
                                        "status", "True", "nodeInfo", "bootID", "not a label value");
     AUTO_JSON json_t *patch = stuck_node_fence_patch(node, DEADLINE);

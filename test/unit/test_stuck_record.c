@@ -1,10 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include <string.h>
 
 #include "base/memory.h"
@@ -13,14 +6,14 @@
 #include "stuck/excerpt.h"
 #include "stuck/retention.h"
 #include "stuck/survivors.h"
+#include "test/unit/unit.h"
 
 enum {
     NOW = 1000000
 };
 
-static void only_the_known_fields_of_the_last_report_are_kept(void **state)
+TEST(only_the_known_fields_of_the_last_report_are_kept)
 {
-    (void)state;
     AUTO_JSON json_t *found =
         survivors_read("lastcall-init: pid=1 state=S\n"
                        "50%|##|lastcall-init: survivors=2 phase=killed\n"
@@ -33,9 +26,8 @@ static void only_the_known_fields_of_the_last_report_are_kept(void **state)
     assert_true(json_equal(found, expected));
 }
 
-static void a_hung_process_is_not_crowded_out(void **state)
+TEST(a_hung_process_is_not_crowded_out)
 {
-    (void)state;
     AUTO_BUFFER Buffer log = {0};
     for (int pid = 1; pid <= 100; pid++)
         buffer_format(&log, "lastcall-init: pid=%d state=%c\n", pid, pid == 90 ? 'D' : 'S');
@@ -44,9 +36,8 @@ static void a_hung_process_is_not_crowded_out(void **state)
     assert_int_equal(tree_integer(TREE_AT(tree_find(found, "state", "D"), "pid"), 0), 90);
 }
 
-static void an_excerpt_ends_on_a_whole_character(void **state)
+TEST(an_excerpt_ends_on_a_whole_character)
 {
-    (void)state;
     AUTO_BUFFER Buffer text = {0};
     for (int i = 0; i < EXCERPT_MAX_BYTES; i++)
         buffer_append_text(&text, "\xe2\x82\xac");
@@ -72,9 +63,8 @@ static json_t *monstrous_pod(const char *text)
                      "status", "containerStatuses", statuses);
 }
 
-static void a_record_is_bounded_and_reads_back(void **state)
+TEST(a_record_is_bounded_and_reads_back)
 {
-    (void)state;
     char text[4096] = "";
     memset(text, '"', sizeof text - 1);
     AUTO_JSON json_t *object = monstrous_pod(text);
@@ -98,9 +88,8 @@ static void a_record_is_bounded_and_reads_back(void **state)
     assert_true(json_equal(read, record));
 }
 
-static void the_findings_stand_once_a_removal_has_begun(void **state)
+TEST(the_findings_stand_once_a_removal_has_begun)
 {
-    (void)state;
     AUTO_JSON json_t *handed_back = json_pack("{ss s[{ss}]}", "cause", "old", "steps", "step", "hand-back");
     AUTO_JSON json_t *released = json_pack("{ss s[{ss}]}", "cause", "old", "steps", "step", "delete");
     AUTO_JSON json_t *record = json_pack("{ss s[]}", "cause", "new", "steps");
@@ -111,9 +100,8 @@ static void the_findings_stand_once_a_removal_has_begun(void **state)
     assert_string_equal(TREE_TEXT(record, "cause"), "old");
 }
 
-static void neither_kind_of_record_washes_out_the_other(void **state)
+TEST(neither_kind_of_record_washes_out_the_other)
 {
-    (void)state;
     CLEANUP(retention_free) Retention retention = {0};
     retention_put(&retention, &(RecordSummary){"removal", .updated = 1, .removed = true});
     retention_put(&retention, &(RecordSummary){"present", .updated = 2})->pod_exists = true;
