@@ -9,11 +9,12 @@ PORT = 8080
 
 def test_a_rolling_update_drops_no_request(cluster, installed, workloads, make_namespace, figure):
     bare, injected = make_namespace(), make_namespace(INJECT)
-    probe = {"tcpSocket": {"port": PORT}, "periodSeconds": 3, "timeoutSeconds": 10}
+    probe = {"tcpSocket": {"port": PORT}, "periodSeconds": 5, "timeoutSeconds": 10}
     spec = workloads.spec(["workload", "serve"], ports=[{"containerPort": PORT}], readinessProbe=probe)
+    spec["terminationGracePeriodSeconds"] = 90  # Room for the drain of e2e/values.yaml.
     servers, clients = [], []
     for namespace in (bare, injected):
-        servers.append(cluster.api.create(deployment(namespace, "server", spec, replicas=2)))
+        servers.append(cluster.api.create(deployment(namespace, "server", spec)))
         address = cluster.api.create(service(namespace, "server", PORT))["spec"]["clusterIP"]
         clients.append(cluster.api.create(pod(bare, f"load-{namespace}", workloads.spec(["workload", "load", address]))))
     for server, client in zip(servers, clients):

@@ -1,5 +1,7 @@
 """Which workloads the installed chart changes and refuses, and that changed pods run as before."""
 
+import re
+
 import pytest
 
 from harness.cluster import eventually
@@ -36,6 +38,11 @@ def execute(cluster, target, *command, stdin=""):
     return cluster.kubectl("exec", "--stdin", *place, "--", *command, stdin=stdin, check=False)
 
 
+def test_doctor_reaches_the_webhook_before_any_namespace_opts_in(cluster, installed):
+    eventually(lambda: not cluster.items("/api/v1/namespaces?labelSelector=lastcall.dev/inject"), "earlier namespaces to go")
+    assert re.search(r"^ok +network", cluster.lastcall("doctor").stdout, re.MULTILINE)
+
+
 @pytest.mark.parametrize("name", ["wrapped", "hooked"])
 def test_a_restricted_pod_starts_under_the_shim(cluster, restricted, name):
     pid_1 = execute(cluster, restricted[name], "ls", "-l", "/proc/1/exe")
@@ -51,7 +58,7 @@ def test_exec_under_the_hook_keeps_streams_environment_and_exit_code(cluster, re
     assert result.stderr == "command terminated with exit code 7\n"
 
 
-def test_doctor_finds_the_install_healthy(cluster, installed):
+def test_doctor_finds_the_install_healthy(cluster, restricted):
     cluster.lastcall("doctor")
 
 
