@@ -10,7 +10,7 @@ import pytest
 
 from support import tls
 from support.pressure import dial, dial_tls, keep_alive, post, samples
-from support.programs import LASTCALL, run, tool
+from support.programs import LASTCALL, ROOT, run, tool
 from support.reviews import padded_review, pod, review
 from support.waiting import wait_until
 
@@ -102,8 +102,14 @@ def test_an_rsa_pair_with_a_chain_is_served(serve, tmp_path):
     wait_until(lambda: presents(server, new))
 
 
-def test_a_swapped_volume_is_reloaded_under_load(serve):
-    """This is the test to run under ThreadSanitizer."""
+@pytest.mark.parametrize("preset", [None, "tsan", "sanitizers"])
+def test_a_swapped_volume_is_reloaded_under_load(serve, monkeypatch, preset):
+    """A sanitizer's report shows in the exit code."""
+    if preset:
+        program = ROOT / f"build-{preset}" / "lastcall"
+        if not program.exists():
+            pytest.skip(f"the preset {preset} is not built")
+        monkeypatch.setattr("support.webhook.LASTCALL", program)
     server = serve("--threads=4")
     volume = Volume(server)
     done = threading.Event()
