@@ -9,6 +9,7 @@
 #include "host/log.h"
 #include "policy/review.h"
 #include "policy/rules.h"
+#include "server/limits.h"
 
 #define JSON_TYPE "application/json"
 #define RESULT_ERROR "error"
@@ -49,6 +50,16 @@ void admission_init_metrics(Metrics *metrics)
     const Rule *rule;
     for (size_t i = 0; (rule = policy_rule_at(i)); i++)
         metrics_add(metrics, &findings, LABELS(rule->id, finding_level_name(rule->level)), 0);
+}
+
+bool admission_is_slow(const HttpRequest *request)
+{
+    const char *const end = request->body + request->length;
+    size_t objects = 0;
+    for (const char *at = request->body; (at = memchr(at, '{', (size_t)(end - at))); at++)
+        if (++objects > ORDINARY_OBJECTS)
+            return true;
+    return false;
 }
 
 static const Route *find_route(const char *path)

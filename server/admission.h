@@ -9,6 +9,9 @@
 /* Starts the counters at zero. */
 void admission_init_metrics(Metrics *metrics);
 
+/* Whether the body has so many objects that it may keep the rules busy for long, whatever its size. */
+bool admission_is_slow(const HttpRequest *request);
+
 /* False, with the response untouched, if the path is not an admission route. */
 bool admission_answer(const Config *config, Metrics *metrics, const HttpRequest *request,
                       HttpResponse *response);

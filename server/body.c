@@ -24,20 +24,35 @@ static void drop_bytes(Body *body, BodyBudget *budget)
     buffer_free(&body->bytes);
 }
 
-void body_append(Body *body, BodyBudget *budget, const char *bytes, size_t length)
+/* Whether the body may grow by this much; if not, it is refused. */
+static bool charge(Body *body, BodyBudget *budget, size_t more)
 {
-    body->received += length;
-    const size_t amount = counted(body->received) - counted(body->bytes.length);
-    const size_t ceiling = body->received > ORDINARY_BODY_BYTES ? LARGE_BUDGET_BYTES : ORDINARY_BUDGET_BYTES;
-    if (body->received > MAX_BODY_BYTES)
+    body->length += more;
+    const size_t amount = counted(body->length) - counted(body->bytes.length);
+    const size_t ceiling = body->length > ORDINARY_BODY_BYTES ? LARGE_BUDGET_BYTES : ORDINARY_BUDGET_BYTES;
+    if (body->length > MAX_BODY_BYTES)
         body->state = BODY_TOO_LARGE;
     else if (body->state == BODY_KEPT && amount > 0 && !take(budget, amount, ceiling))
         body->state = BODY_OVER_BUDGET;
-
-    if (body->state == BODY_KEPT)
-        buffer_append(&body->bytes, bytes, length);
-    else
+    if (body->state != BODY_KEPT)
         drop_bytes(body, budget);
+    return body->state == BODY_KEPT;
+}
+
+void body_append(Body *body, BodyBudget *budget, const char *bytes, size_t length)
+{
+    if (charge(body, budget, length))
+        buffer_append(&body->bytes, bytes, length);
+}
+
+void body_replace(Body *body, BodyBudget *budget, Buffer *bytes)
+{
+    body_clear(body, budget);
+    if (charge(body, budget, bytes->length))
+        body->bytes = *bytes;
+    else
+        buffer_free(bytes);
+    *bytes = (Buffer){0};
 }
 
 void body_clear(Body *body, BodyBudget *budget)

@@ -1,5 +1,5 @@
-/* A request's body, held within a budget that all requests share. Bytes count as they arrive, so a client
- * gains nothing by declaring a length that it never sends. */
+/* The body of a request and then of its response, held within a budget that all exchanges share. Bytes count
+ * as they arrive, so a client gains nothing by declaring a length that it never sends. */
 #pragma once
 
 #include <stdatomic.h>
@@ -20,9 +20,12 @@ typedef enum {
 /* {0} is an empty body. A refused one holds no bytes, and drops those that follow. */
 typedef struct {
     Buffer bytes;
-    size_t received;
+    size_t length; /* Dropped bytes included. */
     BodyState state;
 } Body;
 
 void body_append(Body *body, BodyBudget *budget, const char *bytes, size_t length);
+/* Takes over `bytes` in place of what the body held. A patch can be far larger than its review, and a client
+ * need not read it. */
+void body_replace(Body *body, BodyBudget *budget, Buffer *bytes);
 void body_clear(Body *body, BodyBudget *budget);

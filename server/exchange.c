@@ -18,7 +18,7 @@ struct Exchange {
     _Atomic Stage stage;
     Body body;
     HttpRequest request;
-    HttpResponse response;
+    HttpResponse response; /* Its bytes move to `body`. */
     Job job;
 };
 
@@ -40,7 +40,6 @@ void exchange_end(Exchange *exchange)
     if (connection->guarded.expired)
         connections_count_refusal(connection->all, REFUSAL_DEADLINE);
     body_clear(&exchange->body, &connection->all->budget);
-    buffer_free(&exchange->response.body);
     free(exchange);
     connection->exchange = NULL;
     guarded_allow(&connection->guarded, IDLE_SECONDS);
@@ -52,12 +51,26 @@ static const char *header(const Exchange *exchange, const char *name)
     return MHD_lookup_connection_value(exchange->connection->handle, MHD_HEADER_KIND, name);
 }
 
+static void refuse(Exchange *exchange, BodyState state)
+{
+    Connections *all = exchange->connection->all;
+    if (state == BODY_TOO_LARGE)
+        response_say(&exchange->response, HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %d MiB",
+                     MAX_BODY_BYTES / MIB);
+    else
+        response_say(&exchange->response, HTTP_SERVICE_UNAVAILABLE,
+                     "too many large requests are in progress; try again");
+    body_replace(&exchange->body, &all->budget, &exchange->response.body);
+    connections_count_refusal(all, state == BODY_TOO_LARGE ? REFUSAL_TOO_LARGE : REFUSAL_BUSY);
+}
+
 static bool send_response(Exchange *exchange)
 {
-    HttpResponse *response = &exchange->response;
+    const HttpResponse *response = &exchange->response;
+    const Buffer *body = &exchange->body.bytes;
     /* The exchange keeps the bytes until they are sent. */
     struct MHD_Response *reply =
-        MHD_create_response_from_buffer(response->body.length, response->body.data, MHD_RESPMEM_PERSISTENT);
+        MHD_create_response_from_buffer(body->length, body->data, MHD_RESPMEM_PERSISTENT);
     if (!reply)
         return false;
     MHD_add_response_header(reply, MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type);
@@ -70,26 +83,15 @@ static bool send_response(Exchange *exchange)
     return queued == MHD_YES;
 }
 
-static bool refuse(Exchange *exchange, BodyState state)
-{
-    if (state == BODY_TOO_LARGE)
-        response_say(&exchange->response, HTTP_CONTENT_TOO_LARGE, "the body is over the limit of %d MiB",
-                     MAX_BODY_BYTES / MIB);
-    else
-        response_say(&exchange->response, HTTP_SERVICE_UNAVAILABLE,
-                     "too many large requests are in progress; try again");
-    connections_count_refusal(exchange->connection->all,
-                              state == BODY_TOO_LARGE ? REFUSAL_TOO_LARGE : REFUSAL_BUSY);
-    return send_response(exchange);
-}
-
 static void answer(Exchange *exchange)
 {
     Connections *all = exchange->connection->all;
-    exchange->request.body = buffer_text(&exchange->body.bytes);
-    exchange->request.length = exchange->body.bytes.length;
-    all->options.handle(all->options.context, &exchange->request, &exchange->response);
-    body_clear(&exchange->body, &all->budget);
+    if (exchange->body.state == BODY_KEPT) {
+        all->options.handle(all->options.context, &exchange->request, &exchange->response);
+        body_replace(&exchange->body, &all->budget, &exchange->response.body);
+    }
+    if (exchange->body.state != BODY_KEPT)
+        refuse(exchange, exchange->body.state);
     exchange->stage = STAGE_ANSWERED;
 }
 
@@ -112,16 +114,24 @@ static bool take_headers(Exchange *exchange, const char *method, const char *pat
     /* An answer can be given now or after the whole body, but not in between. */
     const char *declared = header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
     int64_t length = 0;
-    if (declared && (!text_to_integer(declared, &length) || length > MAX_BODY_BYTES))
-        return refuse(exchange, BODY_TOO_LARGE);
-    return true;
+    if (!declared || (text_to_integer(declared, &length) && length <= MAX_BODY_BYTES))
+        return true;
+    refuse(exchange, BODY_TOO_LARGE);
+    return send_response(exchange);
+}
+
+static bool is_slow(const Exchange *exchange)
+{
+    const HttpOptions *options = &exchange->connection->all->options;
+    return exchange->request.length > ORDINARY_BODY_BYTES ||
+           (options->is_slow && options->is_slow(&exchange->request));
 }
 
 static bool take_end_of_body(Exchange *exchange)
 {
-    if (exchange->body.state != BODY_KEPT)
-        return refuse(exchange, exchange->body.state);
-    if (exchange->body.received <= ORDINARY_BODY_BYTES) {
+    exchange->request.body = buffer_text(&exchange->body.bytes);
+    exchange->request.length = exchange->body.bytes.length;
+    if (!is_slow(exchange)) {
         answer(exchange);
         return send_response(exchange);
     }

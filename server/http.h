@@ -17,6 +17,8 @@ typedef struct {
     Metrics *metrics;
     HttpHandler *handle;
     void *context;
+    /* Optional. Whether a small request will take as long as a large one, and should queue with those. */
+    bool (*is_slow)(const HttpRequest *request);
 } HttpOptions;
 
 /* Serves on threads of its own, and logs the address that it got. */

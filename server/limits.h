@@ -11,8 +11,9 @@ enum {
     CONNECTION_BYTES = 32 * KIB,
 
     MAX_BODY_BYTES = 32 * MIB,
-    /* A larger body is answered off the connection's thread, one at a time. */
+    /* A body with more of either is answered off the connection's thread, one at a time. */
     ORDINARY_BODY_BYTES = 256 * KIB,
+    ORDINARY_OBJECTS = 2000,
     /* Bodies share a budget, the top of which is kept for ordinary ones. The start of each is not counted, so
      * most pods get through however full it is. */
     UNCOUNTED_BODY_BYTES = 32 * KIB,

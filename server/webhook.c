@@ -88,7 +88,8 @@ static bool start(Webhook *webhook, Error *error)
                               .request_seconds = options->request_seconds,
                               .metrics = webhook->metrics,
                               .handle = handle,
-                              .context = webhook};
+                              .context = webhook,
+                              .is_slow = admission_is_slow};
     webhook->http = http_start(&http, error);
     if (!webhook->http)
         return false;

@@ -1,16 +1,10 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <jansson.h>
 
 #include "base/arena.h"
+#include "test/unit/unit.h"
 
-static void a_span_reuses_the_memory_of_the_last(void **state)
+TEST(a_span_reuses_the_memory_of_the_last)
 {
-    (void)state;
     arena_begin();
     const char *first = arena_allocate(3);
     const char *second = arena_allocate(1);
@@ -21,9 +15,8 @@ static void a_span_reuses_the_memory_of_the_last(void **state)
     arena_end();
 }
 
-static void values_outgrow_the_block_and_mix_with_older_ones(void **state)
+TEST(values_outgrow_the_block_and_mix_with_older_ones)
 {
-    (void)state;
     json_set_alloc_funcs(arena_allocate, arena_release);
     json_t *older = json_string("older");
     arena_begin();

@@ -1,12 +1,6 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "server/body.h"
 #include "server/limits.h"
+#include "test/unit/unit.h"
 
 static BodyState send_kib(Body *body, BodyBudget *budget, size_t count)
 {
@@ -16,9 +10,8 @@ static BodyState send_kib(Body *body, BodyBudget *budget, size_t count)
     return body->state;
 }
 
-static void smaller_bodies_outlast_a_full_budget(void **state)
+TEST(smaller_bodies_outlast_a_full_budget)
 {
-    (void)state;
     BodyBudget budget = {0};
     Body huge = {0};
     Body large = {0};

@@ -1,18 +1,12 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <limits.h>
 
 #include "host/cpus.h"
+#include "test/unit/unit.h"
 
 #define ROOTS TEST_DIRECTORY "/unit/cgroups/"
 
-static void quotas_round_up_and_the_least_binds(void **state)
+TEST(quotas_round_up_and_the_least_binds)
 {
-    (void)state;
     assert_int_equal(cpus_quota(ROOTS "v2-nested"), 3);
     assert_int_equal(cpus_quota(ROOTS "v1-container"), 1);
     assert_int_equal(cpus_quota(ROOTS "v2-unlimited"), UINT_MAX);

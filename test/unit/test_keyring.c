@@ -1,14 +1,9 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/tree.h"
 #include "certs/keyring.h"
+#include "test/unit/unit.h"
 
 /* Format 1, which every later release must read. The entries are the letters A to G. */
 static const char format_1[] = "{\"data\": {\"lastcall-format\": \"MQ==\", \"ca.crt\": \"QQ==\", \"ca.key\": "
@@ -23,9 +18,8 @@ static bool read_secret(const char *text, Keyring *keyring, Error *error)
     return keyring_from_secret(secret, keyring, error);
 }
 
-static void format_1_reads_and_writes(void **state)
+TEST(format_1_reads_and_writes)
 {
-    (void)state;
     AUTO_KEYRING Keyring keyring = {0};
     Error error;
     assert_true(read_secret(format_1, &keyring, &error));
@@ -39,18 +33,16 @@ static void format_1_reads_and_writes(void **state)
     assert_true(json_equal(written, expected));
 }
 
-static void a_write_drops_our_stale_entries_alone(void **state)
+TEST(a_write_drops_our_stale_entries_alone)
 {
-    (void)state;
     AUTO_JSON json_t *secret = json_pack("{s:{s:s, s:s}}", "data", "next-ca.key", "Rg==", "note", "QQ==");
     keyring_to_secret(&(Keyring){.authority = {"A", "B"}}, secret);
     assert_null(TREE_AT(secret, "data", "next-ca.key"));
     assert_non_null(TREE_AT(secret, "data", "note"));
 }
 
-static void only_an_empty_secret_or_our_own_is_taken(void **state)
+TEST(only_an_empty_secret_or_our_own_is_taken)
 {
-    (void)state;
     AUTO_KEYRING Keyring keyring = {0};
     Error error;
     assert_true(read_secret("{}", &keyring, &error));

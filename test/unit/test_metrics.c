@@ -1,15 +1,10 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/metrics.h"
 #include "base/text.h"
+#include "test/unit/unit.h"
 
 static const Metric calls = {"calls_total", "Calls.", METRIC_COUNTER, .labels = {"route", "result"}};
 static const Metric expiry = {"expiry_seconds", "Expiry.", .type = METRIC_GAUGE};
@@ -24,9 +19,8 @@ static char *render_and_free(Metrics *metrics)
     return buffer_take(&page);
 }
 
-static void renders_each_type(void **state)
+TEST(renders_each_type)
 {
-    (void)state;
     Metrics *metrics = metrics_new();
     metrics_add(metrics, &calls, LABELS("/a", "ok"), 1);
     metrics_set(metrics, &expiry, NO_LABELS, 1);
@@ -52,9 +46,8 @@ static void renders_each_type(void **state)
                               "delay_seconds_count{route=\"/a\"} 2\n");
 }
 
-static void label_values_stay_text(void **state)
+TEST(label_values_stay_text)
 {
-    (void)state;
     AUTO_FREE char *overlong = text_format("%0*d", METRIC_MAX_LABEL_BYTES + 1, 0);
     Metrics *metrics = metrics_new();
     metrics_add(metrics, &calls, LABELS("a\"} 1 \\", "x\ny 1"), 1);
@@ -66,9 +59,8 @@ static void label_values_stay_text(void **state)
                         "calls_total{route=\"other\",result=\"other\"} 2\n");
 }
 
-static void series_are_bounded(void **state)
+TEST(series_are_bounded)
 {
-    (void)state;
     Metrics *metrics = metrics_new();
     for (int i = 0; i < METRIC_MAX_SERIES + 1000; i++) {
         AUTO_FREE char *route = text_format("/%d", i);
@@ -87,9 +79,8 @@ static void *count_many(void *metrics)
     return NULL;
 }
 
-static void threads_lose_no_count(void **state)
+TEST(threads_lose_no_count)
 {
-    (void)state;
     Metrics *metrics = metrics_new();
     pthread_t threads[4];
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)

@@ -1,14 +1,9 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "certs/rotation.h"
+#include "test/unit/unit.h"
 
 #define EPOCH 1800000000
 
@@ -41,9 +36,8 @@ static bool trusts(const Keyring *published, const Keyring *served)
            pair_signed_by(&served->serving, &published->next);
 }
 
-static void the_serving_pair_is_renewed_with_a_month_left(void **state)
+TEST(the_serving_pair_is_renewed_with_a_month_left)
 {
-    (void)state;
     AUTO_KEYRING Keyring keyring = created();
     AUTO_KEYRING Keyring before = keyring_copy(&keyring);
     assert_true(pair_covers(&keyring.serving, names));
@@ -53,9 +47,8 @@ static void the_serving_pair_is_renewed_with_a_month_left(void **state)
     assert_false(pair_equal(&keyring.serving, &before.serving));
 }
 
-static void each_step_of_a_rotation_waits_for_the_one_before(void **state)
+TEST(each_step_of_a_rotation_waits_for_the_one_before)
 {
-    (void)state;
     AUTO_KEYRING Keyring keyring = created();
     AUTO_KEYRING Keyring before = keyring_copy(&keyring);
     assert_int_equal(advance(&keyring, on_day(1300, false)), ROTATION_RENEW);
@@ -73,9 +66,8 @@ static void each_step_of_a_rotation_waits_for_the_one_before(void **state)
 }
 
 /* Whichever of the API server and a replica is one step behind, the one trusts the other. */
-static void twelve_years_pass_with_no_gap(void **state)
+TEST(twelve_years_pass_with_no_gap)
 {
-    (void)state;
     AUTO_KEYRING Keyring keyring = created();
     int promotions = 0;
     for (int64_t day = 0; day < 12 * 365; day += 20) {
@@ -92,9 +84,8 @@ static void twelve_years_pass_with_no_gap(void **state)
     assert_int_equal(promotions, 3);
 }
 
-static void replicas_that_want_other_names_do_not_fight(void **state)
+TEST(replicas_that_want_other_names_do_not_fight)
 {
-    (void)state;
     AUTO_KEYRING Keyring keyring = created();
     RotationContext newcomer = on_day(1, false);
     newcomer.names = (const char *const[]){"other.lastcall.svc", NULL};
@@ -104,9 +95,8 @@ static void replicas_that_want_other_names_do_not_fight(void **state)
     assert_int_equal(advance(&keyring, on_day(1, true)), ROTATION_RENEW);
 }
 
-static void damage_is_mended(void **state)
+TEST(damage_is_mended)
 {
-    (void)state;
     AUTO_KEYRING Keyring keyring = created();
     AUTO_KEYRING Keyring stranger = created();
     pair_clear(&keyring.serving);
