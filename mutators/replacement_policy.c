@@ -7,6 +7,7 @@
 #include "workload/names.h"
 #include "workload/shim.h"
 
+#define COMPLETES_THE_JOB "under Failed an evicted pod that exits 0 would complete the Job"
 #define KEEP_DEFAULT \
     "To keep the default, annotate the Job with " ANNOTATION_REPLACEMENT_POLICY ": " REPLACEMENT_DEFAULT "."
 
@@ -40,12 +41,18 @@ static void mutate(json_t *job, const Pod *pod, const Report *report)
         set_failed(job, report, "as the annotation asks");
     if (asked || pod->accelerator == ACCELERATOR_NONE)
         return;
+    const char *fail_on_stop = pod_annotation(pod, ANNOTATION_FAIL_ON_STOP);
+    if (fail_on_stop && !text_equal(fail_on_stop, "true")) {
+        report_add(report, LEVEL_SKIP, report_spec(report, "/" FIELD_REPLACEMENT_POLICY),
+                   "Remove that annotation, or state " FIELD_REPLACEMENT_POLICY " yourself.",
+                   "the template turns " ANNOTATION_FAIL_ON_STOP " off, so " COMPLETES_THE_JOB);
+        return;
+    }
     if (!has_safeguard(pod)) {
         report_add(report, LEVEL_SKIP, report_spec(report, "/" FIELD_REPLACEMENT_POLICY),
                    "State the main container's command and give it no preStop hook, or "
                    "state " FIELD_REPLACEMENT_POLICY " yourself.",
-                   "no main container has a wrapped command and no preStop hook, so under Failed an evicted "
-                   "pod that exits 0 would complete the Job");
+                   "no main container has a wrapped command and no preStop hook, so " COMPLETES_THE_JOB);
         return;
     }
     set_failed(job, report, "a new pod starts only after the old one has given up its accelerators");

@@ -30,12 +30,17 @@ static json_t *copy_resources(const json_t *quantities)
     return copy;
 }
 
+static const Container *find_model(const Pod *pod)
+{
+    POD_CONTAINERS(container, pod)
+        if (container->is_main)
+            return container;
+    return pod->containers;
+}
+
 static json_t *installer_resources(const Pod *pod)
 {
-    const Container *model = pod->containers;
-    POD_CONTAINERS(container, pod)
-        if (container->is_main && !model->is_main)
-            model = container;
+    const Container *model = find_model(pod);
 
     AUTO_JSON json_t *limits = copy_resources(TREE_AT(model->json, "resources", "limits"));
     AUTO_JSON json_t *requests = copy_resources(TREE_AT(model->json, "resources", "requests"));
@@ -105,6 +110,32 @@ static void add_installer(Pod *pod, const Report *report)
                "copies the shim into the pod, within the resources that the pod already asks for");
 }
 
+/* After the first patch a LimitRange fills in its defaults, which may be more GPUs than the whole pod
+ * asks for, and the webhook is called again. The model's quantity is known to pass that LimitRange. */
+static void trim_installer(Pod *pod, size_t index, const Report *report)
+{
+    static const char *const sides[] = {"limits", "requests"};
+    const json_t *model = TREE_AT(find_model(pod)->json, "resources");
+    const json_t *written = json_array_get(TREE_AT(pod->written, "spec", "initContainers"), index);
+    bool trimmed = false;
+    for (size_t side = 0; side < ARRAY_SIZE(sides); side++) {
+        TREE_MEMBERS(name, quantity, TREE_AT(written, "resources", sides[side])) {
+            json_t *most = TREE_AT(model, sides[side], name);
+            if (text_is_one_of(name, copied_resources) || !(quantity_value(quantity) > quantity_value(most)))
+                continue;
+            json_t *installer = tree_edit_item(tree_edit_array(pod_edit_spec(pod), "initContainers"), index);
+            json_object_set(tree_edit_object(tree_edit_object(installer, "resources"), sides[side]), name,
+                            most);
+            trimmed = true;
+        }
+    }
+    if (!trimmed)
+        return;
+    AUTO_FREE char *field = text_format("/initContainers/%zu/resources", index);
+    report_add(report, LEVEL_CHANGE, report_spec(report, field), TO_SKIP(RULE_INIT_SHIM),
+               "a LimitRange's default would have made the pod ask for more than it did");
+}
+
 /* Takes over the item. */
 static void append_to_spec(Pod *pod, const char *list, json_t *item, const Report *report, const char *reason)
 {
@@ -138,8 +169,10 @@ bool shim_delivery_add(Pod *pod, bool needs_lock, const Report *report)
         add_volume(pod, pod->config->shim.image_volume && !needs_lock, report);
     if (TREE_AT(tree_find(POD_FIELD(pod, "volumes"), "name", SHIM_VOLUME), "image"))
         return false;
-    if (!tree_find(POD_FIELD(pod, "initContainers"), "name", SHIM_INSTALLER))
+    if (pod->installer_index == SIZE_MAX)
         add_installer(pod, report);
+    else
+        trim_installer(pod, pod->installer_index, report);
     return true;
 }
 
@@ -166,14 +199,11 @@ static void replay_mount(json_t *container, const json_t *old)
     replay_item(container, old, "volumeMounts", SHIM_VOLUME);
 }
 
-/* lastcall's secrets follow the author's, but only the config of that time could say which they are. */
+/* An apply merges this list by name, so only an empty key in the manifest loses lastcall's. */
 static void replay_pull_secrets(json_t *spec, const json_t *old_spec)
 {
     json_t *old_secrets = TREE_AT(old_spec, "imagePullSecrets");
-    TREE_EACH(secret, TREE_AT(spec, "imagePullSecrets"))
-        if (!json_equal(secret, json_array_get(old_secrets, secret_index)))
-            return;
-    if (old_secrets)
+    if (old_secrets && !TREE_AT(spec, "imagePullSecrets"))
         json_object_set(spec, "imagePullSecrets", old_secrets);
 }
 

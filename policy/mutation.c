@@ -1,5 +1,7 @@
 #include "policy/mutation.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "mutators/mutator.h"
 #include "mutators/replay.h"
@@ -25,14 +27,26 @@ static bool changed_since(const Findings *findings, size_t mark)
 
 static bool is_in_scope(const Pod *pod, Injection injection)
 {
-    /* A mirror pod only reflects a file on its node, and the kubelet runs the file. */
-    if (injection == INJECTION_OFF || pod->container_count == 0 ||
-        pod_annotation(pod, "kubernetes.io/config.mirror"))
+    if (injection == INJECTION_OFF || pod->container_count == 0)
         return false;
     return injection == INJECTION_ALL || pod->accelerator != ACCELERATOR_NONE;
 }
 
-/* Whether the object's author has left this mutator out, which is then reported. */
+static bool has_room_for_annotations(const json_t *object)
+{
+    /* The API server's limit on all annotations, and more than lastcall ever adds. */
+    enum {
+        MOST_BYTES = 256 * 1024,
+        ADDED_BYTES = 512
+    };
+    size_t bytes = 0;
+    TREE_MEMBERS(key, value, TREE_AT(object, "metadata", "annotations"))
+        bytes += strlen(key) + json_string_length(value);
+    /* Past the limit the API server refuses the object whatever lastcall does. */
+    return bytes <= MOST_BYTES - ADDED_BYTES || bytes > MOST_BYTES;
+}
+
+/* Whether this mutator must leave the object alone, which is then reported. */
 static bool is_declined(const json_t *object, const Report *report)
 {
     if (metadata_opts_out(TREE_AT(object, "metadata")))
@@ -41,6 +55,9 @@ static bool is_declined(const json_t *object, const Report *report)
     else if (text_list_contains(TREE_TEXT(object, "metadata", "annotations", ANNOTATION_SKIP), report->rule))
         report_add(report, LEVEL_SKIP, report_metadata(report, "annotations", ANNOTATION_SKIP),
                    "Take the rule out of the annotation.", "the annotation leaves this rule out");
+    else if (!has_room_for_annotations(object))
+        report_add(report, LEVEL_SKIP, text_copy("/metadata/annotations"), "Shorten them.",
+                   "the annotations have no room for lastcall's own");
     else
         return false;
     return true;
@@ -53,7 +70,7 @@ bool mutation_apply_to_pod(Pod *pod, Injection injection, Findings *findings)
     for (const Mutator *const *mutator = mutators; *mutator; mutator++) {
         const Report report = report_for(*mutator, findings);
         if (!(*mutator)->mutate_pod || !config_enables_mutator(pod->config, report.rule) ||
-            is_declined(pod->object, &report))
+            is_declined(pod->written, &report))
             continue;
         const size_t mark = findings->count;
         (*mutator)->mutate_pod(pod, &report);
@@ -85,14 +102,16 @@ static void hand_down_skips(json_t *job, const json_t *source, Findings *finding
 void mutation_apply_to_job(json_t *job, const Config *config, json_t *pod, Injection injection,
                            Findings *findings)
 {
-    CLEANUP(pod_close) Pod preview = pod_open(config, pod);
-    if (!is_in_scope(&preview, injection) || metadata_opts_out(TREE_AT(pod, "metadata")))
+    CLEANUP(pod_close) Pod written = pod_open(config, pod);
+    if (!is_in_scope(&written, injection) || metadata_opts_out(TREE_AT(pod, "metadata")))
         return;
-    if (!metadata_opts_out(TREE_AT(job, "metadata")))
+    if (!metadata_opts_out(TREE_AT(job, "metadata")) && has_room_for_annotations(pod))
         hand_down_skips(job, job, findings);
     const char *skipped = job_annotation(TREE_AT(job, "spec", "template"), ANNOTATION_SKIP);
+    AUTO_JSON json_t *skipping = json_copy(pod);
     if (skipped)
-        object_set_annotation(preview.object, ANNOTATION_SKIP, skipped);
+        object_set_annotation(skipping, ANNOTATION_SKIP, skipped);
+    CLEANUP(pod_close) Pod preview = pod_open(config, skipping);
     CLEANUP(findings_free) Findings of_preview = {0};
     mutation_apply_to_pod(&preview, injection, &of_preview);
 

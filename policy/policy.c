@@ -12,7 +12,9 @@ static bool is_excluded(const Config *config, const Request *request)
 {
     const char *namespace =
         request->namespace ? request->namespace : TREE_TEXT(request->object, "metadata", "namespace");
-    return config_excludes_namespace(config, namespace);
+    /* A mirror pod only reflects a file on its node, and the kubelet runs the file. */
+    return config_excludes_namespace(config, namespace) ||
+           TREE_AT(request->object, "metadata", "annotations", "kubernetes.io/config.mirror");
 }
 
 static void set_admitted(Evaluation *evaluation, json_t *object)

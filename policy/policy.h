@@ -24,8 +24,9 @@ typedef struct {
     const char *namespace; /* NULL for the object's own. */
     Injection injection;   /* What the cluster does to pods. Validators judge the outcome. */
     Validation validation;
-    bool mutate;  /* Work out the object as admitted. */
-    bool preview; /* Work out the pods of its templates. */
+    bool mutate;           /* Work out the object as admitted. */
+    bool preview;          /* Work out the pods of its templates. */
+    bool is_past_mutation; /* The mutating webhook has had its turn with the object. */
 } Request;
 
 /* The pod that a template will give. A Pod is its own only template. */

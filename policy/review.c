@@ -131,6 +131,7 @@ static json_t *evaluate(const Config *config, ReviewMode mode, const json_t *req
         .injection = mode.injection,
         .validation = mode.validation,
         .mutate = mode.validation == VALIDATION_OFF,
+        .is_past_mutation = mode.validation != VALIDATION_OFF,
     };
     const bool applies = updates ? json_is_object(question.old_object) : text_equal(operation, "CREATE");
     if (!applies || !json_is_object(question.object) ||

@@ -10,10 +10,8 @@
 
 static const Pruning emptied = {.cuts_others = true};
 
-static const Pruning annotations = {WITHOUT("kubectl.kubernetes.io/last-applied-configuration")};
 static const Pruning owners = {ONLY(WHOLE("controller"))};
-static const Pruning metadata = {
-    MEMBERS({"annotations", &annotations}, {"ownerReferences", &owners}), WITHOUT("managedFields")};
+static const Pruning metadata = {MEMBERS({"ownerReferences", &owners}), WITHOUT("managedFields")};
 
 static const Pruning environment = {
     ONLY(WHOLE("name"), WHOLE("value")),
@@ -26,7 +24,7 @@ static const Pruning containers = {ONLY(
     WHOLE("securityContext"), WHOLE("restartPolicy"), WHOLE("volumeDevices"), {"env", &environment},
     {"volumeMounts", &mounts}, {"ports", &emptied}, {"readinessProbe", &emptied}, {"livenessProbe", &probe},
     {"startupProbe", &probe})};
-static const Pruning volumes = {ONLY(WHOLE("name"), {"emptyDir", &emptied}, {"image", &emptied})};
+static const Pruning volumes = {ONLY(WHOLE("name"), WHOLE("emptyDir"), {"image", &emptied})};
 static const Pruning affinity = {ONLY(WHOLE("nodeAffinity"))};
 
 /* The object may be of any kind, so its other keys stay: templates may lie under them. */

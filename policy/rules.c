@@ -4,12 +4,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "mutators/mutator.h"
+#include "policy/validation.h"
 #include "validators/annotations.h"
 #include "validators/validator.h"
 #include "workload/shape.h"
 
 /* Rules that always warn, and cannot be configured. */
-static const Rule *const notices[] = {&annotation_ignored_rule, &malformed_rule};
+static const Rule *const notices[] = {&annotation_ignored_rule, &malformed_rule, &not_injected_rule};
 
 static const Rule *configurable_rule_at(size_t *index)
 {

@@ -9,6 +9,17 @@
 #include "validators/validator.h"
 #include "workload/shim.h"
 
+const Rule not_injected_rule = {
+    .id = "not-injected",
+    .kind = RULE_VALIDATOR,
+    .level = LEVEL_WARN,
+    .summary = "An accelerator Pod or Job was admitted without the changes that it should have had.",
+    .why = "The call to the mutating webhook failed open, or a later webhook undid its work. That is no "
+           "fault of "
+           "the author's, so the object is not refused.",
+    .fix = "Create it anew. If that happens again, run `lastcall doctor`.",
+};
+
 static Report report_at(const Location *location, const char *rule, Level level, Findings *findings)
 {
     return (Report){findings,          rule, level, location->metadata_pointer, location->spec_pointer,
@@ -77,6 +88,20 @@ static void judge_subject(const Subject *subject, bool may_reject, Findings *fin
     }
 }
 
+static void check_injected(const Request *request, const Subject *subject, Findings *findings)
+{
+    const KindClass class = template_kind_class(request->object);
+    const Findings *missed = class == KIND_POD   ? &subject->pod_findings
+                             : class == KIND_JOB ? &subject->job_findings
+                                                 : NULL;
+    if (!request->is_past_mutation || request->old_object || !missed ||
+        findings_count(missed, LEVEL_CHANGE) == 0)
+        return;
+    const Report report = {.findings = findings, .rule = not_injected_rule.id, .spec_pointer = "/spec"};
+    report_add(&report, LEVEL_WARN, report_spec(&report, ""), not_injected_rule.fix,
+               "injection is on, but has not been applied");
+}
+
 void validation_judge(const Request *request, const Subject *subjects, size_t count, Findings *findings)
 {
     bool has_accelerator = false;
@@ -84,6 +109,7 @@ void validation_judge(const Request *request, const Subject *subjects, size_t co
         has_accelerator |= subjects[i].pod.accelerator != ACCELERATOR_NONE;
     if (!has_accelerator)
         return;
+    check_injected(request, &subjects[0], findings);
     /* Nobody sees the refusal of a controller's object, and a running service would lose its pods. */
     const bool may_reject = request->validation == VALIDATION_ENFORCE &&
                             (subjects[0].pod.config->reject_owned || !has_controller(request->object));
@@ -94,7 +120,7 @@ void validation_judge(const Request *request, const Subject *subjects, size_t co
 /* The pointer is left out, since templates and containers may have moved. */
 static char *identity(const Finding *finding)
 {
-    return text_format("%s %s", finding->rule, finding->reason);
+    return text_format("%s %s %s", finding->rule, finding_level_name(finding->level), finding->reason);
 }
 
 void validation_excuse_known(Findings *findings, const Findings *known, bool spec_is_unchanged)

@@ -3,6 +3,8 @@
 
 #include "policy/subject.h"
 
+extern const Rule not_injected_rule;
+
 /* Adds a warning for each annotation that has no effect. */
 void validation_check_annotations(const json_t *object, const Subject *subjects, size_t count,
                                   Findings *findings);

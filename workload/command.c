@@ -56,6 +56,17 @@ bool command_is_shell(const char *program)
            text_ends_with(program, ".bash");
 }
 
+/* As in `timeout 5 bash -c ...` or `busybox sh -c ...`. */
+static bool passes_script_to_shell(const json_t *container, size_t from)
+{
+    const char *argument;
+    for (size_t i = from; (argument = command_argument(container, i)); i++)
+        if (text_is_one_of(text_base_name(argument), shells) &&
+            text_starts_with(command_argument(container, i + 1), "-"))
+            return true;
+    return false;
+}
+
 bool command_has_own_init(const json_t *container)
 {
     if (!command_is_stated(container) ||
@@ -66,7 +77,7 @@ bool command_has_own_init(const json_t *container)
         if (text_is_one_of(argument, options_with_value))
             i++;
         else if (argument[0] != '-' && !strchr(argument, '=') && !text_equal(text_base_name(argument), "env"))
-            return !command_is_shell(argument);
+            return !command_is_shell(argument) && !passes_script_to_shell(container, i);
     }
     return false;
 }

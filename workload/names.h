@@ -18,6 +18,9 @@
 
 #define ANNOTATION_DEFAULT_CONTAINER "kubectl.kubernetes.io/default-container"
 
+#define SHIM_VOLUME "lastcall-shim"
+#define SHIM_INSTALLER "lastcall-install"
+
 #define RULE_GRACE_PERIOD "grace-period"
 #define RULE_INIT_SHIM "init-shim"
 #define RULE_PRE_STOP "pre-stop"

@@ -74,6 +74,7 @@ Pod pod_open(const Config *config, json_t *object)
     Pod pod = {.config = config, .object = json_copy(object), .written = json_incref(object)};
     const json_t *regular = POD_FIELD(&pod, "containers");
     const json_t *init = POD_FIELD(&pod, "initContainers");
+    pod.installer_index = tree_find_index(init, "name", SHIM_INSTALLER);
     pod.containers = memory_zeroed(json_array_size(regular) + json_array_size(init), sizeof(Container));
     TREE_EACH(container, regular)
         add_container(&pod, container, container_index, false);

@@ -31,7 +31,8 @@ typedef struct {
     json_t *written; /* Before any edit. */
     Container *containers;
     size_t container_count;
-    json_t *index_by_name; /* Only in a pod whose annotations name containers. */
+    json_t *index_by_name;  /* Only in a pod whose annotations name containers. */
+    size_t installer_index; /* Among the init containers as written, or SIZE_MAX. */
     AcceleratorUse accelerator;
 } Pod;
 

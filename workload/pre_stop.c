@@ -14,9 +14,11 @@ enum {
 };
 
 /* Statements that have no effect on the workload. */
-static const char *const idle_programs[] = {"true", ":", "exit", "set", "date", NULL};
+static const char *const idle_programs[] = {"true", ":", "exit", "set", "date", "echo", NULL};
+static const char *const log_targets[] = {"&*", "/dev/null*", "/dev/std*", "/proc/1/fd/*", NULL};
 /* From here on a statement may not run. */
-static const char *const branches[] = {"if", "case", "while", "until", "for", "[", "[[", "test", NULL};
+static const char *const branches[] = {"if", "case", "while", "until", "for",
+                                       "[",  "[[",   "test",  "exit",  NULL};
 
 static void add_sleep(PreStop *hook, const char *argument)
 {
@@ -30,23 +32,42 @@ static void add_sleep(PreStop *hook, const char *argument)
         hook->sleep_seconds += seconds < INT32_MAX ? (int64_t)seconds : INT32_MAX;
 }
 
+/* Whether a statement feeds another program or a file, and not only the container's log. */
+static bool has_effect_elsewhere(const char *statement)
+{
+    const char *target = strchr(statement, '>');
+    if (target)
+        target += strspn(target, "> ");
+    return strpbrk(statement, "|`(") || (target && !text_matches_any(target, log_targets));
+}
+
 /* Reads one simple statement, and returns whether the next one is certain to run. */
 static bool read_statement(PreStop *hook, char *statement, bool certain)
 {
-    const bool redirects = strpbrk(statement, ">|`(") != NULL;
+    const bool has_effect = has_effect_elsewhere(statement);
+    const bool has_alternative = strstr(statement, "||") != NULL;
     char *position;
     const char *program = text_base_name(strtok_r(statement, " \t\r", &position));
     if (text_equal(program, "exec"))
         program = text_base_name(strtok_r(NULL, " \t\r", &position));
-    if (!program || program[0] == '#')
+    if (!program)
         return certain;
-    if (text_equal(program, "sleep")) {
-        if (certain)
-            add_sleep(hook, strtok_r(NULL, " \t\r", &position));
-    } else if (redirects || !(text_is_one_of(program, idle_programs) || text_equal(program, "echo"))) {
-        hook->does_more_than_sleep = true;
-    }
-    return certain && !text_is_one_of(program, branches) && !strpbrk(program, "({");
+    if (!text_equal(program, "sleep"))
+        hook->does_more_than_sleep |= has_effect || !text_is_one_of(program, idle_programs);
+    else if (certain)
+        add_sleep(hook, strtok_r(NULL, " \t\r", &position));
+    return certain && !has_alternative && !text_is_one_of(program, branches) && !strpbrk(program, "({");
+}
+
+static char *find_statement_end(char *statement)
+{
+    if (statement[strspn(statement, " \t")] == '#')
+        return statement + strcspn(statement, "\n");
+    char *end = statement + strcspn(statement, ";&\n");
+    /* The ampersand of 2>&1 or &>file ends nothing. */
+    while (*end == '&' && (end[1] == '>' || (end > statement && end[-1] == '>')))
+        end += 1 + strcspn(end + 1, ";&\n");
+    return end;
 }
 
 static void read_script(PreStop *hook, const char *script)
@@ -54,23 +75,33 @@ static void read_script(PreStop *hook, const char *script)
     AUTO_FREE char *copy = text_copy(script);
     bool certain = true;
     for (char *statement = copy; *statement;) {
-        char *end = statement + strcspn(statement, ";&\n");
+        char *end = find_statement_end(statement);
         const bool in_background = end[0] == '&' && end[1] != '&';
         char *next = end + strspn(end, ";&\n");
         *end = '\0';
-        certain = read_statement(hook, statement, certain && !in_background);
+        if (statement[strspn(statement, " \t")] != '#')
+            certain = read_statement(hook, statement, certain && !in_background);
         statement = next;
     }
+}
+
+/* The argument that follows a shell's -c, or NULL. */
+static const char *find_script(const json_t *exec)
+{
+    const char *option;
+    for (size_t i = 1; (option = command_argument(exec, i)); i++)
+        if (text_matches(option, "-*c*") && option[1] != '-')
+            return command_argument(exec, i + 1);
+    return NULL;
 }
 
 static void read_exec(PreStop *hook, const json_t *exec)
 {
     const char *program = command_argument(exec, 0);
-    const char *first = command_argument(exec, 1);
-    const char *script = command_argument(exec, 2);
+    const char *script = command_is_shell(program) ? find_script(exec) : NULL;
     if (text_equal(text_base_name(program), "sleep"))
-        add_sleep(hook, first);
-    else if (command_is_shell(program) && text_matches(first, "-*c*") && script)
+        add_sleep(hook, command_argument(exec, 1));
+    else if (script)
         read_script(hook, script);
     else
         hook->does_more_than_sleep = program && !text_is_one_of(text_base_name(program), idle_programs);

@@ -15,6 +15,10 @@ const Rule malformed_rule = {
     .fix = "Correct the field that the message names.",
 };
 
+enum {
+    MOST_CONTAINERS = 5000
+};
+
 typedef struct Field {
     const char *key;
     json_type type;
@@ -60,6 +64,15 @@ typedef struct {
     Buffer pointer;
 } Checker;
 
+/* Takes over the reason, and returns false. */
+static bool complain(Checker *checker, char *reason, const char *fix)
+{
+    findings_add(checker->findings,
+                 (Finding){malformed_rule.id, LEVEL_WARN, text_copy(buffer_text(&checker->pointer)), reason,
+                           text_copy(fix)});
+    return false;
+}
+
 static bool check_type(Checker *checker, const json_t *value, json_type type)
 {
     static const char *const wanted[] = {[JSON_OBJECT] = "an object",
@@ -74,11 +87,8 @@ static bool check_type(Checker *checker, const json_t *value, json_type type)
     };
     if (json_typeof(value) == type)
         return true;
-    findings_add(checker->findings,
-                 (Finding){malformed_rule.id, LEVEL_WARN, text_copy(buffer_text(&checker->pointer)),
-                           text_format("must be %s, not %s", wanted[type], tree_type_name(value)),
-                           text_copy(fixes[type])});
-    return false;
+    return complain(checker, text_format("must be %s, not %s", wanted[type], tree_type_name(value)),
+                    fixes[type]);
 }
 
 static bool check_object(Checker *checker, const json_t *object, const Field *fields);
@@ -161,10 +171,38 @@ static bool check_path(Checker *checker, const json_t *value, const char *const 
     return true;
 }
 
+/* Each container earns a patch and findings, so their number bounds the memory of an evaluation. */
+static bool check_size(Checker *checker, const Templates *templates)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < templates->count; i++) {
+        const json_t *spec = templates->items[i].pod.spec;
+        const size_t regular = json_array_size(TREE_AT(spec, "containers"));
+        count += (regular > 0 ? regular : 1) + json_array_size(TREE_AT(spec, "initContainers"));
+    }
+    if (count <= MOST_CONTAINERS)
+        return true;
+    move_to(checker, "/spec");
+    return complain(checker,
+                    text_format("has %zu containers, and lastcall handles %d", count, MOST_CONTAINERS),
+                    "Split the workload.");
+}
+
+/* Other workloads come without containers as patches for kustomize. */
+static bool check_pod_has_containers(Checker *checker, const json_t *object, const Templates *templates)
+{
+    if (templates->count > 0 || template_kind_class(object) != KIND_POD)
+        return true;
+    move_to(checker, "/spec/containers");
+    return complain(checker, text_copy("is missing"),
+                    "List the pod's containers; check the key's spelling and indentation.");
+}
+
 bool shape_check(const json_t *object, const Templates *templates, Findings *findings)
 {
     Checker checker = {.findings = findings};
-    bool sound = check_path(&checker, object, template_built_in_path(object));
+    bool sound = check_path(&checker, object, template_built_in_path(object)) &&
+                 check_pod_has_containers(&checker, object, templates) && check_size(&checker, templates);
     for (size_t i = 0; sound && i < templates->count; i++)
         sound = check_location(&checker, &templates->items[i].pod, pod_fields) &&
                 check_location(&checker, &templates->items[i].job, job_fields);

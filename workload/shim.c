@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "shim/names.h"
 #include "workload/command.h"
 #include "workload/names.h"
+#include "workload/platform.h"
 #include "workload/pre_stop.h"
 
 /* They drain on SIGTERM, and their injectors own their command lines. */
@@ -51,47 +53,6 @@ static bool is_skipped(const Pod *pod)
     return pod_skips(pod, RULE_INIT_SHIM);
 }
 
-static bool requires_label(const json_t *term, const char *label, const char *const *supported)
-{
-    TREE_EACH(expression, TREE_AT(term, "matchExpressions")) {
-        if (!text_equal(TREE_TEXT(expression, "key"), label) ||
-            !text_equal(TREE_TEXT(expression, "operator"), "In"))
-            continue;
-        bool any_supported = false;
-        TREE_EACH(value, TREE_AT(expression, "values"))
-            any_supported |= text_is_one_of(json_string_value(value), supported);
-        if (!any_supported)
-            return true;
-    }
-    return false;
-}
-
-/* Whether the pod is steered to nodes whose label has none of the supported values. */
-static bool selects_other(const Pod *pod, const char *label, const char *const *supported)
-{
-    const json_t *selected = POD_FIELD(pod, "nodeSelector", label);
-    if (selected)
-        return !text_is_one_of(json_string_value(selected), supported);
-    TREE_EACH(term, POD_FIELD(pod, "affinity", "nodeAffinity",
-                              "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"))
-        if (requires_label(term, label, supported))
-            return true;
-    return false;
-}
-
-static bool is_foreign_platform(const Pod *pod)
-{
-    static const char *const systems[] = {"linux", NULL};
-    static const char *const processors[] = {"amd64", "arm64", NULL};
-    const char *runtime = json_string_value(POD_FIELD(pod, "runtimeClassName"));
-    return text_equal(json_string_value(POD_FIELD(pod, "os", "name")), "windows") ||
-           json_is_true(POD_FIELD(pod, "securityContext", "windowsOptions", "hostProcess")) ||
-           selects_other(pod, "kubernetes.io/os", systems) ||
-           selects_other(pod, "beta.kubernetes.io/os", systems) ||
-           selects_other(pod, "kubernetes.io/arch", processors) || text_matches(runtime, "*windows*") ||
-           text_matches(runtime, "runhcs*") || text_matches(runtime, "*wasm*");
-}
-
 static bool uses_host_pid(const Pod *pod)
 {
     return json_is_true(POD_FIELD(pod, "hostPID"));
@@ -103,7 +64,8 @@ static bool has_taken_names(const Pod *pod)
     const json_t *installer = tree_find(POD_FIELD(pod, "initContainers"), "name", SHIM_INSTALLER);
     return tree_find(POD_FIELD(pod, "containers"), "name", SHIM_INSTALLER) ||
            (installer && !(volume && shim_wraps(installer))) ||
-           (volume && !TREE_AT(volume, "emptyDir") && !TREE_AT(volume, "image"));
+           (volume && !text_equal(TREE_TEXT(volume, "emptyDir", "medium"), "Memory") &&
+            !TREE_AT(volume, "image"));
 }
 
 static const struct {
@@ -113,7 +75,7 @@ static const struct {
     {is_skipped,
      {OBSTACLE_OPT_OUT, "", "init-shim is turned off",
       "Take it out of the " ANNOTATION_SKIP " annotation, or turn it on in the config file."}},
-    {is_foreign_platform,
+    {platform_is_foreign,
      {OBSTACLE_HARM, "", "the shim runs only on Linux, on amd64 and arm64", DECLARE_HANDLER}},
     {uses_host_pid,
      {OBSTACLE_HARM, "/hostPID", "the pod shares the node's process namespace", DECLARE_HANDLER}},
@@ -161,7 +123,9 @@ static bool would_lose_capabilities(const Pod *pod, const Container *container)
 
 static bool has_own_profile(const Pod *pod, const Container *container)
 {
-    return text_equal(TREE_TEXT(container_security(pod, container, "seccompProfile"), "type"), "Localhost") ||
+    AUTO_FREE char *key = text_format("container.apparmor.security.beta.kubernetes.io/%s", container->name);
+    return text_starts_with(pod_annotation(pod, key), "localhost/") ||
+           text_equal(TREE_TEXT(container_security(pod, container, "seccompProfile"), "type"), "Localhost") ||
            text_equal(TREE_TEXT(container_security(pod, container, "appArmorProfile"), "type"), "Localhost");
 }
 
@@ -192,10 +156,8 @@ static bool has_taken_path(const Pod *pod, const Container *container)
 
 static bool starts_before_installer(const Pod *pod, const Container *container)
 {
-    if (!container->is_sidecar)
-        return false;
-    const size_t installer = tree_find_index(POD_FIELD(pod, "initContainers"), "name", SHIM_INSTALLER);
-    return installer != SIZE_MAX && container->index < installer;
+    return container->is_sidecar && pod->installer_index != SIZE_MAX &&
+           container->written_index < pod->installer_index;
 }
 
 static bool lacks_hook(const Pod *pod, const Container *container)

@@ -3,9 +3,6 @@
 
 #include "workload/pod.h"
 
-#define SHIM_VOLUME "lastcall-shim"
-#define SHIM_INSTALLER "lastcall-install"
-
 /* Whether the container runs under the shim, by its command or through the hook. */
 bool shim_wraps(const json_t *container);
 bool shim_hooks(const json_t *container);

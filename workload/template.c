@@ -63,6 +63,12 @@ static const struct {
     {"*Job", "*", "Never"},
 };
 
+/* These keep the work linear in an object made to have many templates. No real kind is near them. */
+enum {
+    LONGEST_POINTER = 1024,
+    MOST_TEMPLATES_SHARING_METADATA = 16
+};
+
 /* One step of the way down from the object. */
 typedef struct Step {
     const struct Step *parent;
@@ -111,10 +117,12 @@ static Location locate(const Search *search, const Step *spec)
     const char *pointer = buffer_text(&search->pointer);
     Location location = {.spec = spec->value, .spec_pointer = text_copy_bytes(pointer, spec->pointer_length)};
     const Step *parent = spec->parent;
-    if (parent && (text_equal(spec->key, "spec") || json_is_object(TREE_AT(parent->value, "metadata")))) {
+    const bool may_share = search->found.count < MOST_TEMPLATES_SHARING_METADATA;
+    if (parent && (text_equal(spec->key, "spec") ||
+                   (may_share && json_is_object(TREE_AT(parent->value, "metadata"))))) {
         location.metadata = TREE_AT(parent->value, "metadata");
         location.metadata_pointer = text_format("%.*s/metadata", (int)parent->pointer_length, pointer);
-    } else if (TREE_AT(spec->value, "annotations") || TREE_AT(spec->value, "labels")) {
+    } else if (!may_share || TREE_AT(spec->value, "annotations") || TREE_AT(spec->value, "labels")) {
         /* Some kinds write a pod's metadata among the fields of its spec. */
         location.metadata = spec->value;
         location.metadata_pointer = text_copy(location.spec_pointer);
@@ -153,7 +161,8 @@ static void add_template(Search *search, const Step *spec)
     Template template = {.pod = locate(search, spec), .restart_policy = implied_restart_policy(search, spec)};
     const Step *job = ancestor(spec, 3);
     if (job && (text_matches_any(buffer_text(&search->pointer), job_made_pointers) ||
-                template_kind_class(job->value) == KIND_JOB))
+                (template_kind_class(job->value) == KIND_JOB &&
+                 text_ends_with(buffer_text(&search->pointer), "/spec/template/spec"))))
         template.job = locate(search, ancestor(spec, 2));
     Templates *found = &search->found;
     found->items = memory_grow(found->items, found->count, &found->capacity, sizeof template);
@@ -178,6 +187,8 @@ static Step step_into(Search *search, const Step *parent, const char *key, json_
 
 static void search_everywhere(Search *search, const Step *step)
 {
+    if (step->pointer_length > LONGEST_POINTER)
+        return;
     if (is_pod_spec(step->value)) {
         add_template(search, step);
         return;
@@ -248,8 +259,8 @@ static json_t *pod_name(const json_t *object, size_t index, size_t count)
     const char *name = TREE_TEXT(object, "metadata", "name");
     const char *prefix = TREE_TEXT(object, "metadata", "generateName");
     AUTO_FREE char *text = name && count == 1 ? text_copy(name)
-                           : name             ? text_format("%s-%zu", name, index)
-                                              : text_format("%s%zu", prefix ? prefix : "pod-", index);
+                           : name             ? text_format("%.240s-%zu", name, index)
+                                              : text_format("%.240s%zu", prefix ? prefix : "pod-", index);
     return tree_string(text);
 }
 

@@ -154,12 +154,13 @@ def test_a_pod_that_fills_its_quota_survives(cluster, api, injected):
     assert api.get(quota)["status"]["used"] == hard
 
 
-def test_a_limit_range_survives_and_adds_nothing(cluster, api, injected):
-    limit = {"type": "Container", "min": SMALL, "default": {"cpu": "4", "memory": "8Gi", "nvidia.com/gpu": "1"}}
+@pytest.mark.parametrize("gpus", ["0", "1"])
+def test_a_limit_range_survives_and_adds_nothing(cluster, api, injected, gpus):
+    limit = {"type": "Container", "min": SMALL, "default": {"cpu": "4", "memory": "8Gi", "nvidia.com/gpu": "4"}}
     api.create({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "l", "namespace": injected}, "spec": {"limits": [limit]}})
     bare = pod(injected, container(resources={}))
     wait_until(lambda: attempt(api, bare).json()["spec"]["containers"][0]["resources"], "the LimitRange")
-    spec = create(cluster, pod(injected, container(resources={"limits": {**SMALL, "nvidia.com/gpu": "0"}})))["spec"]
+    spec = create(cluster, pod(injected, container(resources={"limits": {**SMALL, "nvidia.com/gpu": gpus}})))["spec"]
     assert spec["initContainers"][0]["resources"] == spec["containers"][0]["resources"]
 
 

@@ -45,11 +45,12 @@ static const char choices_yaml[] =
     "  hostPID: [false, false, false, true]\n"
     "  shareProcessNamespace: [false, false, true]\n"
     "  volumes: [[{name: v, configMap: {name: c}}], [], null]\n"
-    "  imagePullSecrets: [[{name: own}], [{name: s}]]\n"
+    "  imagePullSecrets: [[{name: own}, {name: s}], null]\n"
     "  tolerations: [[{operator: Exists}]]\n"
     "  securityContext: [{runAsUser: 0}, {runAsNonRoot: true}]\n"
     "annotations:\n"
     "  a/b~c: [x]\n"
+    "  lastcall.dev/fail-on-stop: ['true', 'false']\n"
     "  lastcall.dev/grace-period: ['30', '5', '300', soon]\n"
     "  lastcall.dev/handles-sigterm: [c0, 'c1,i0']\n"
     "  lastcall.dev/stop-last: [c1, 'c0,c2']\n"
@@ -222,9 +223,10 @@ static void check_webhook_agrees(const Sample *sample, const Evaluation *first)
     const ReviewMode mode = {sample->seed % 3 ? INJECTION_ALL : INJECTION_OFF, VALIDATION_ENFORCE};
     CLEANUP(review_free) Review review = ask(sample, mode, NULL);
     CLEANUP(evaluation_free)
-    Evaluation whole = policy_evaluate(
-        &sample->config,
-        &(Request){.object = sample->object, .injection = mode.injection, .validation = mode.validation});
+    Evaluation whole = policy_evaluate(&sample->config, &(Request){.object = sample->object,
+                                                                   .injection = mode.injection,
+                                                                   .validation = mode.validation,
+                                                                   .is_past_mutation = true});
     assert_int_equal(review.findings.count, whole.findings.count);
     for (size_t i = 0; i < whole.findings.count; i++) {
         assert_int_equal(review.findings.items[i].level, whole.findings.items[i].level);

@@ -117,6 +117,22 @@ TEST(an_odd_object_is_admitted_with_a_warning)
     expect_warning(huge.data, "more values");
 }
 
+TEST(too_many_containers_are_left_alone)
+{
+    AUTO_BUFFER Buffer members = {0};
+    buffer_append_text(&members, CREATE "{\"apiVersion\":\"v1\",\"kind\":\"Pod\",\"spec\":{\"containers\":[");
+    for (int i = 0; i < 5000; i++)
+        buffer_append_text(&members, "{},");
+    buffer_append_text(&members, "{}]}}");
+    expect_warning(members.data, "has 5001 containers");
+}
+
+TEST(annotations_near_their_limit_are_not_pushed_over_it)
+{
+    AUTO_FREE char *members = text_format(CREATE POD("\"annotations\":{\"a\":\"%262100s\"}", ""), "");
+    expect(mutating, members, REVIEW_UNCHANGED);
+}
+
 TEST(what_is_no_review_is_an_error)
 {
     static const char *const bodies[] = {
@@ -152,6 +168,8 @@ int main(void)
         cmocka_unit_test(the_requests_namespace_counts),
         cmocka_unit_test(a_nul_in_a_value_is_served),
         cmocka_unit_test(an_odd_object_is_admitted_with_a_warning),
+        cmocka_unit_test(too_many_containers_are_left_alone),
+        cmocka_unit_test(annotations_near_their_limit_are_not_pushed_over_it),
         cmocka_unit_test(what_is_no_review_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

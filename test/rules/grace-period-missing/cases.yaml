@@ -48,3 +48,5 @@ cases:
     object: {apiVersion: kyverno.io/v1, kind: ClusterPolicy, spec: {rules: [{pattern: {spec: {containers: [*trainer]}}}]}}
     findings: []
     pods: []
+  never fires on a mirror pod:
+    {metadata: {annotations: {kubernetes.io/config.mirror: x}}, pod: {containers: [*trainer]}, findings: []}

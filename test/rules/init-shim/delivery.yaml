@@ -44,3 +44,9 @@ cases:
       containers:
         - {name: a, command: [/.lastcall/lastcall-init, --, app], volumeMounts: [{name: lastcall-shim, mountPath: /.lastcall}]}
     admitted: {/spec/initContainers/0/name: lastcall-install, /spec/containers/0/command/2: app, /spec/volumes/1: null}
+  takes back what a LimitRange gave the installer:
+    pod:
+      volumes: [{name: lastcall-shim, emptyDir: {medium: Memory}}]
+      initContainers: [{name: lastcall-install, command: [/lastcall-init], resources: {limits: {nvidia.com/gpu: 4}}}]
+      containers: [*trainer]
+    admitted: {/spec/initContainers/0/resources: *gpu}

@@ -67,8 +67,24 @@ cases:
     {pod: {containers: [{name: a, command: [/vault/env], args: [/.lastcall/lastcall-init, --, app]}]}, admitted: unchanged}
   a sidecar that a later webhook put before the installer:
     pod:
-      volumes: [{name: lastcall-shim, emptyDir: {}}]
+      volumes: [{name: lastcall-shim, emptyDir: {medium: Memory}}]
       initContainers: [{name: side, restartPolicy: Always}, {name: lastcall-install, command: [/lastcall-init]}]
       containers: [{name: a, command: [/.lastcall/lastcall-init, --, app]}]
     findings: [skip /spec/initContainers/0]
     admitted: unchanged
+  Windows, by its build:
+    {pod: {nodeSelector: {node.kubernetes.io/windows-build: 10.0.20348}, containers: [*trainer]}, admitted: unchanged}
+  anything but Linux:
+    pod:
+      containers: [*trainer]
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: NotIn, values: [linux]}]}]
+    admitted: unchanged
+  an AppArmor profile of its own, by annotation:
+    metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/trainer: localhost/strict}}
+    pod: {containers: [*trainer]}
+    admitted: unchanged
+  an emptyDir of its own with the shim's name:
+    {pod: {volumes: [{name: lastcall-shim, emptyDir: {}}], containers: [*trainer]}, admitted: unchanged}

@@ -23,3 +23,5 @@ cases:
     metadata: {annotations: null}
     pod: {volumes: null, initContainers: null, containers: [{<<: *trainer, env: null, lifecycle: null, volumeMounts: null}]}
     findings: []
+  a Pod with no containers:
+    {pod: {container: [*trainer]}, findings: [warn /spec/containers], says: is missing}

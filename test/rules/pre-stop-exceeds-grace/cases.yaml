@@ -18,3 +18,8 @@ cases:
     {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, sleep 99 & stop]}}}}]}, findings: []}
   passes what the injected grace period will hold:
     {injection: all, pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sleep, "60"]}}}}]}, findings: []}
+  sees past redirections and the shell's options:
+    pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [bash, -e, -c, "curl x 2>&1; sleep 90 >/dev/null 2>&1"]}}}}]}
+    findings: *rejected
+  ignores a sleep after a way out:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, pgrep x || exit 0; sleep 90]}}}}]}, findings: []}

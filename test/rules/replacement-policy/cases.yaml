@@ -59,3 +59,7 @@ cases:
     object: {apiVersion: batch.volcano.sh/v1alpha1, kind: Job, spec: {tasks: [{template: *template}]}}
     admitted: unchanged
     pods: [{/spec/containers/0/command/5: --}]
+  keeps a template's own word on its exit code:
+    job: {template: {<<: *template, metadata: {annotations: {lastcall.dev/fail-on-stop: "false"}}}}
+    findings: [skip /spec/podReplacementPolicy]
+    admitted: unchanged

@@ -31,3 +31,10 @@ cases:
     injection: all
     pod: {initContainers: [{name: s, restartPolicy: Always, command: [/init], resources: *gpu}], containers: [{name: a}]}
     findings: [warn /spec/initContainers/0/command]
+  rejects an init over a shell behind a wrapper:
+    {pod: {containers: [{<<: *trainer, command: [tini, --, timeout, "5", bash, -c, train]}]}, findings: *rejected}
+  rejects a script that only logs and sleeps:
+    pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, "# wait; then stop\necho bye >&2; sleep 5"]}}}}]}
+    findings: *rejected
+  passes a script that writes a file:
+    {pod: {containers: [{<<: *trainer, lifecycle: {preStop: {exec: {command: [sh, -c, echo 1 > /tmp/stop]}}}}]}, findings: []}
