@@ -53,7 +53,7 @@ def run(directory: Path) -> None:
         ratio = median(times[name, connections] / times["lastcall", connections] for times in rounds)
         return f"{median(times[name, connections] for times in rounds):.0f} ({ratio:.1f}x)"
 
-    print_table(
-        ["Server", "CPU µs a request, 1 connection", "64 connections", "Peak MiB"],
-        ([name, cost(name, 1), cost(name, 64), f"{peak:.1f} ({peak / peaks['lastcall']:.1f}x)"] for name, peak in peaks.items()),
-    )
+    def row(name: str) -> list[str]:
+        return [name, cost(name, 1), cost(name, 64), f"{peaks[name]:.1f} ({peaks[name] / peaks['lastcall']:.1f}x)"]
+
+    print_table(["Server", "CPU µs a request, 1 connection", "64 connections", "Peak MiB"], map(row, servers))

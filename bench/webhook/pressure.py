@@ -57,7 +57,7 @@ def run(directory: Path) -> None:
     bodies = {filling: padded_review(8_000_000, filling) for filling in ("string", "variables", "empty objects")}
     # Just under the limit on values, and where they are parsed.
     bodies["parsed empty objects"] = review(pod(finalizers=[{}] * 199_000))
-    bodies["containers"] = review(pod(*(container(f"c{i}") for i in range(10_000))))
+    bodies["containers"] = review(pod(*(container(f"c{i}") for i in range(5000))))
     print_table(["64 at once", "Served / 503", *shared], (under_huge(directory, *item) for item in bodies.items()))
     print_table(["1,000 connections", "CPU at rest", *shared], (under_stalled(directory, how) for how in STALLS))
 

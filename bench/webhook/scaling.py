@@ -15,7 +15,7 @@ from support.reviews import container, padded_review, patch_of, pod, review
 from support.webhook import Webhook
 
 SIZES = [62_500, 500_000, 2_000_000, 8_000_000]
-CONTAINERS = [10, 100, 1000, 10_000]
+CONTAINERS = [10, 100, 1000, 5000]
 
 
 def with_containers(count: int) -> bytes:

@@ -31,7 +31,8 @@ class Install:
         self.tenant = make_namespace(labels={"tenant-of": self.name})
         self.ports = [free_port(), free_port()]
         self.replicas = []
-        self.secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "lastcall-tls", "namespace": self.name}}
+        metadata = {"name": "lastcall-tls", "namespace": self.name}
+        self.secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
         self.configurations = [self.configuration(kind) for kind in KINDS]
         self.api.create(self.secret)
         for configuration in self.configurations:
@@ -183,7 +184,8 @@ def test_a_forced_rotation_fails_no_call(install):
     assert install.bundles() == {install.stored("ca.crt")} != {old}
     assert install.served() == {install.stored("tls.crt")}
     assert (install.writes("promote"), install.writes("retire")) == (1, 1)
-    assert install.api.get(install.secret)["data"].keys() == {"lastcall-format", "ca.crt", "ca.key", "tls.crt", "tls.key"}
+    keys = install.api.get(install.secret)["data"].keys()
+    assert keys == {"lastcall-format", "ca.crt", "ca.key", "tls.crt", "tls.key"}
 
 
 def test_a_rotation_outlives_the_replicas_that_began_it(install):

@@ -3,6 +3,7 @@
 import http.client
 import json
 import resource
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -22,7 +23,7 @@ from support.pressure import (
     stall,
     stalled,
 )
-from support.reviews import container, padded_review, patch_of, pod, review
+from support.reviews import UID, container, padded_review, patch_of, pod, review
 from support.waiting import wait_until
 
 MIB = 1024 * 1024
@@ -62,6 +63,34 @@ def test_an_8_mb_review_is_mutated(server, filling):
 def test_a_review_with_too_many_values_is_admitted_with_a_warning(server):
     response = server.post("/mutate", padded_review(8_400_000, "empty objects")).json()["response"]
     assert response["allowed"] and response["warnings"] and "patch" not in response
+
+
+def test_what_is_small_to_write_and_large_to_judge_is_bounded(server):
+    spec = {"containers": [container()]}
+    typos = {f"lastcall.dev/{i}": "" for i in range(1000)}
+    custom = {"apiVersion": "example.com/v1", "kind": "Custom", "metadata": {"name": "custom"}}
+    for route, obj, warned in [
+        ("/mutate", pod(container(), *[{}] * 4_999), False),
+        ("/mutate", pod(container(), *[{}] * 190_000), True),
+        ("/validate/warn/injected", {**custom, "spec": [spec] * 20_000}, True),
+        ("/validate/warn/injected", {**custom, "metadata": {"annotations": typos}, "spec": [spec] * 1000}, True),
+        ("/validate/warn", {**custom, "x" * 1_000_000: [spec] * 1000}, False),
+    ]:
+        response = server.post(route, review(obj)).json()["response"]
+        assert response["allowed"] and ("warnings" in response) == warned
+
+
+def test_answers_that_nobody_reads_count_against_the_budget(server):
+    """An answer repeats the uid. Each is larger than the kernel will buffer, and four overfill the budget."""
+    body = ORDINARY.replace(UID.encode(), b"u" * 9 * MIB)
+    with stalled(server, "idle", 4) as connections:
+        statuses = []
+        for connection in connections:
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            connection.sendall(head(len(body)) + body)
+            statuses.append(connection.recv(12))
+        assert statuses == [b"HTTP/1.1 200"] * 3 + [b"HTTP/1.1 503"]
+        assert server.post("/mutate", ORDINARY).status == 200
 
 
 def test_a_declared_length_past_the_limit_is_refused_before_the_body(server):
