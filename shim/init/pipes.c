@@ -36,20 +36,20 @@ static bool is_read_end(const ProcListing *descriptors)
            (link.st_mode & (S_IRUSR | S_IWUSR)) == S_IRUSR;
 }
 
-void pipes_adopt(const ProcessTree *tree, const Process *parent)
+void pipes_adopt(const ProcessTree *tree, const Process *reader)
 {
+    const WriterKind kind = reader->links.first_child ? WRITER_DESCENDANT : WRITER_STOPPING;
     ProcListing descriptors;
-    const int directory = proc_open_same(parent);
-    proc_assume_owner(parent);
+    const int directory = proc_open_same(reader);
+    proc_assume_owner(reader);
     proc_listing_open(&descriptors, directory, "fd");
     for (int number; adopted_count < MAX_PIPES && (number = proc_listing_next(&descriptors)) >= 0;) {
         const uint64_t inode = pipe_at(descriptors.directory, descriptors.name);
-        if (inode == 0 || !is_read_end(&descriptors) ||
-            !ptree_has_writer(tree, inode, parent, WRITER_DESCENDANT))
+        if (inode == 0 || !is_read_end(&descriptors) || !ptree_has_writer(tree, inode, reader, kind))
             continue;
         const int copy = sys_open(descriptors.directory, descriptors.name, O_RDONLY | O_NONBLOCK);
         if (copy >= 0)
-            adopted[adopted_count++] = (Pipe){copy, inode, parent->pid, number, sys_now()};
+            adopted[adopted_count++] = (Pipe){copy, inode, reader->pid, number, sys_now()};
     }
     proc_resume_self();
     sys_close(descriptors.directory);

@@ -4,8 +4,9 @@
 
 #include "shim/logic/ptree.h"
 
-/* Opens the pipes that `parent` reads and that its descendants write to. */
-void pipes_adopt(const ProcessTree *tree, const Process *parent);
+/* Opens the pipes that `reader` reads from its descendants or, if it has none, from processes that
+ * are stopping. */
+void pipes_adopt(const ProcessTree *tree, const Process *reader);
 
 /* After a look: takes over from readers that have gone, and lets go of what a living one closed. */
 void pipes_review(const ProcessTree *tree, Milliseconds now);

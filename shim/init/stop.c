@@ -11,6 +11,7 @@
 enum {
     MAX_PAUSE_MS = 100,
     IDLE_TO_BUSY = 20,      /* While nothing happens, the checkpoint gets the CPU, however large the tree. */
+    MAX_IDLE_MS = 1000,     /* A throttled look seems costly, and a stopped shell may be waiting. */
     REPORT_DELAY_MS = 1000, /* A helper that signals late does not report at once. */
     KILL_PATIENCE_MS = 2000,
 };
@@ -37,9 +38,9 @@ static void send(const Process *process, int signal)
     stop.acted = true;
 }
 
-static void adopt_pipes(const Process *parent)
+static void adopt_pipes(const Process *reader)
 {
-    pipes_adopt(&stop.tree, parent);
+    pipes_adopt(&stop.tree, reader);
 }
 
 void stop_begin(int signal, Milliseconds signalled_at, Milliseconds grace)
@@ -87,14 +88,15 @@ static void schedule(Milliseconds began, bool eventful)
     const Milliseconds cost = now - began;
     stop.pause = eventful ? 1 : time_min(2 * stop.pause + 1, MAX_PAUSE_MS);
     stop.rested_at = now + cost;
-    stop.look_at = now + time_max(stop.pause, eventful ? cost : IDLE_TO_BUSY * cost);
+    const Milliseconds idle = time_max(cost, time_min(IDLE_TO_BUSY * cost, MAX_IDLE_MS));
+    stop.look_at = now + time_max(stop.pause, eventful ? cost : idle);
     if (stop.turns.urgent)
         stop.rested_at = stop.look_at = now + 1;
     if (stop.turns.signal != 0 && !stop.turns.killing && stop.report_at < stop.look_at)
         stop.look_at = time_max(stop.report_at, stop.rested_at);
 }
 
-static bool look(const Family *family, Milliseconds now)
+static bool look(const Family *family, Milliseconds began)
 {
     const bool first = !stop.turns.begun;
     stop.turns.child = family->child;
@@ -102,16 +104,17 @@ static bool look(const Family *family, Milliseconds now)
     if (!scan_refresh(&stop.tree)) {
         turns_release(&stop.turns, &stop.tree);
         forward_blindly(family->child);
-        stop.rested_at = stop.look_at = now + MAX_PAUSE_MS;
+        stop.rested_at = stop.look_at = began + MAX_PAUSE_MS;
         return family->child != 0;
     }
     if (family->child == 0 && !family->has_children && !stop.tree.top.links.first_child)
         return false;
     if (first && !ptree_find(&stop.tree, family->child))
         forward_blindly(family->child);
+    const Milliseconds now = sys_now();
     pipes_review(&stop.tree, now);
     turns_step(&stop.turns, &stop.tree, now);
-    schedule(now, stop.acted || family->reaped);
+    schedule(began, stop.acted || family->reaped);
     return report_if_due(now);
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     pid_t child;       /* 0 once it has ended */
     bool has_children; /* The kernel's word, which no race in /proc can fool */
-    bool reaped;       /* Something has ended since the last step. */
+    bool reaped;       /* Something has ended since the last look, which clears this. */
 } Family;
 
 /* `signal` is 0 if the workload ended by itself. Abandons an earlier stop. */

@@ -142,6 +142,6 @@ static inline bool process_is_relay(const Process *process)
 /* All that the decisions can do to the world. */
 typedef struct {
     void (*send)(const Process *process, int signal);
-    /* Called before a parent has the signal, so that children who write to it outlive it. */
-    void (*adopt_pipes)(const Process *parent);
+    /* Called before a process acts on the signal, so that those who write to it outlive it. */
+    void (*adopt_pipes)(const Process *reader);
 } Effects;

@@ -82,19 +82,19 @@ static void take_turn(const Turns *turns, const ProcessTree *tree, Process *proc
         return;
     process->marks.turn = TURN_TAKEN;
     process->marks.handles = handles || cleaning_up;
-    if (process->links.first_child)
+    /* The second is a reader that cannot be spared: it has had its parent's `kill 0`. */
+    if (process->links.first_child || (dies && process->input != 0 && process->marks.signal != 0))
         turns->effects.adopt_pipes(process);
 
     if (cleaning_up) {
         process->marks.signal = signal;
     } else if (handles && process_is_relay(process)) {
         probe_begin(process, now);
-    } else if (handles) {
-        deliver(turns, process, signal);
     } else {
         deliver(turns, process, signal);
         /* One that ignores the signal is a wrapper only if all it does is wait for a child. */
-        if (dies || process_is_relay(process) || process->waits_for == WAITS_FOR_CHILD)
+        const bool only_waits = process_is_relay(process) || process->waits_for == WAITS_FOR_CHILD;
+        if (dies || (!handles && only_waits))
             pass_to_children(process);
     }
 }
@@ -152,7 +152,6 @@ static void visit(const Turns *turns, const ProcessTree *tree, Process *process,
     const bool leftover = turns->workload_over && is_unclaimed_leftover(tree, process);
     if (marks->turn == TURN_NONE && (marks->signal != 0 || orphaned_heir || leftover))
         marks->turn = TURN_DUE;
-
     marks->stopping = marks->stopping || marks->turn != TURN_NONE || is_left_to_parent(process);
 
     if (marks->turn == TURN_DUE)

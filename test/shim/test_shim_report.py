@@ -20,7 +20,8 @@ def test_names_the_hung_thread_and_its_devices(container):
     summary, hung, _ = container.read("stderr").splitlines()[:3]
     assert re.fullmatch(r"lastcall-init: survivors=2 phase=stopping elapsed=\d+s grace=2s", summary)
     assert re.fullmatch(
-        r'lastcall-init: pid=\d+ state=D( wchan=\S+)? devices=/dev/nvidia0,/dev/nvidiactl command=".*the trainer.*"',
+        r'lastcall-init: pid=\d+ state=D( wchan=\S+)? devices=/dev/nvidia0,/dev/nvidiactl '
+        r'command=".*device-holder.*"',
         hung,
     )
 

@@ -126,7 +126,8 @@ def test_trap_keeps_its_own_order(container, shell):
 
 
 def test_server_runs_on_while_a_trap_drains(container, shell):
-    server = "sh -c 'echo server ready >> events; until [ -e asked ]; do sleep 0.05; done; touch answered; sleep 3600'"
+    answer = "until [ -e asked ]; do sleep 0.05; done; touch answered"
+    server = f"sh -c 'echo server ready >> events; {answer}; sleep 3600'"
     trap = "touch asked; until [ -e answered ]; do sleep 0.05; done; exit 7"
     container.start(*shell, f"trap '{trap}' TERM; {server} & wait")
     assert container.stop("server") == 7
@@ -143,6 +144,17 @@ def test_signal_to_the_whole_group_is_not_repeated(container, shell):
     container.start(*shell, "trap 'trap : TERM; kill 0; exit 7' TERM; (trainer; :) & wait")
     assert container.stop("trainer") == 7
     container.assert_saved("trainer")
+
+
+def test_checkpoint_survives_a_trap_that_kills_the_log(container):
+    container.start("bash", "-c", "trap 'kill 0' EXIT; trainer | tee log")
+    container.stop("trainer")
+    container.assert_saved("trainer")
+
+
+def test_trap_that_kills_a_reader_still_ends_its_writer(container):
+    container.start("bash", "-c", "trap 'kill $!; wait; exit 7' TERM; yes | idler reader & wait")
+    assert container.stop("reader") == 7
 
 
 def test_trap_that_tells_nobody_passes_the_turn_to_all(container, shell):

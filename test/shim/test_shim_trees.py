@@ -188,7 +188,8 @@ def test_trap_that_forwards_to_an_init(container, script):
 
 def test_in_a_shared_namespace_only_its_own_tree_is_touched(container):
     shim = f"{container.init[0]} -- sh -c 'setsid --fork trainer daemon; trainer; :'"
-    pause = f"trainer neighbour & {shim} & trap 'kill $!' TERM; wait $!; wait $!; echo exit $? >> events; sleep 3600"
+    kubelet = "trap 'kill $!' TERM; wait $!; wait $!; echo exit $? >> events; sleep 3600"
+    pause = f"trainer neighbour & {shim} & {kubelet}"
     container.launch("sh", "-c", pause)
     container.await_ready("neighbour", "daemon", "trainer")
     container.send(signal.SIGTERM)

@@ -44,9 +44,9 @@ static void record(const Process *process, int signal)
                        sigabbrev_np(signal), process->pid);
 }
 
-static void adopt_pipes(const Process *parent)
+static void adopt_pipes(const Process *reader)
 {
-    (void)parent;
+    (void)reader;
 }
 
 static int reset(void **state)
