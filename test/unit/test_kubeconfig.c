@@ -26,7 +26,7 @@ static bool resolve(const char *cluster, const char *user, KubeConfig *config, E
            kubeconfig_resolve(merged, "x", config, error);
 }
 
-static void faults_are_named(void **state)
+TEST(faults_are_named)
 {
     static const struct {
         const char *cluster, *user, *message;
@@ -47,7 +47,6 @@ static void faults_are_named(void **state)
         {SERVER, "exec: {" EXEC "}", "exec.command is missing"},
         {SERVER, "exec: {" EXEC ", command: a, env: [{value: b}]}", "exec.env[0] has no name"},
     };
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         AUTO_CONFIG KubeConfig config = {0};
         Error error = {""};
@@ -57,13 +56,12 @@ static void faults_are_named(void **state)
     }
 }
 
-static void paths_start_at_the_file(void **state)
+TEST(paths_start_at_the_file)
 {
     AUTO_CONFIG KubeConfig files = {0};
     AUTO_CONFIG KubeConfig near = {0};
     AUTO_CONFIG KubeConfig searched = {0};
     Error error;
-    (void)state;
     assert_true(
         resolve(SERVER, "client-certificate: &p a.pem, client-key: *p, tokenFile: /t", &files, &error));
     assert_string_equal(files.certificate.path, "dir/a.pem");
@@ -75,7 +73,7 @@ static void paths_start_at_the_file(void **state)
     assert_string_equal(TREE_TEXT(searched.plugin, "command"), "login");
 }
 
-static void the_first_file_to_define_a_name_keeps_it(void **state)
+TEST(the_first_file_to_define_a_name_keeps_it)
 {
     static const char *const files[] = {
         "",
@@ -86,7 +84,6 @@ static void the_first_file_to_define_a_name_keeps_it(void **state)
     static const char twice[] = "users:\n- name: u\n- name: u\n";
     AUTO_JSON json_t *merged = json_object();
     Error error;
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(files); i++)
         assert_true(kubeconfig_merge(merged, files[i], strlen(files[i]), "config", &error));
     assert_string_equal(TREE_TEXT(merged, "current-context"), "second");
@@ -98,7 +95,7 @@ static void the_first_file_to_define_a_name_keeps_it(void **state)
     assert_string_equal(error.message, "config:3: two users are named \"u\"; rename or remove one");
 }
 
-static void the_proxy_is_chosen_as_go_chooses_it(void **state)
+TEST(the_proxy_is_chosen_as_go_chooses_it)
 {
     static const struct {
         const char *cluster, *proxy;
@@ -109,7 +106,6 @@ static void the_proxy_is_chosen_as_go_chooses_it(void **state)
         {"server: 'https://[::1]'", ""},
         {"server: 'https://localhost', proxy-url: 'socks5://a.test:1'", "socks5h://a.test:1"},
     };
-    (void)state;
     setenv("HTTPS_PROXY", "http://proxy.test", 1);
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         AUTO_CONFIG KubeConfig config = {0};
@@ -121,20 +117,18 @@ static void the_proxy_is_chosen_as_go_chooses_it(void **state)
     }
 }
 
-static void names_are_escaped(void **state)
+TEST(names_are_escaped)
 {
     Error error;
     AUTO_FREE char *path = kube_ref_path(KUBE_REF(&kube_jobs, "a b", "c?d#%", "status", "x=1"), &error);
-    (void)state;
     assert_string_equal(path, "/apis/batch/v1/namespaces/a%20b/jobs/c%3Fd%23%25/status?x=1");
     assert_null(kube_ref_path(KUBE_REF(&kube_jobs, .namespace = ""), &error));
 }
 
-static void warnings_are_unquoted(void **state)
+TEST(warnings_are_unquoted)
 {
     AUTO_JSON json_t *warnings = NULL;
     AUTO_JSON json_t *expected = json_pack("[s, s]", "a \"b\", c", "d\\");
-    (void)state;
     kube_answer_add_warnings(&warnings,
                              " 299 - \"a \\\"b\\\", c\" \"a date\", 299 - \"d\\\\\", 299 - \"cut\\");
     assert_true(json_equal(warnings, expected));
