@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/timestamp.h"
 #include "host/file.h"
 
 enum {
@@ -18,7 +17,7 @@ static bool read_text(const char *path, char **text, Error *error)
     return true;
 }
 
-/* OpenSSL reads only the first certificate, and would not notice that the chain after it is cut off. */
+/* A TLS library may serve the certificates before a cut-off one, and not complain. */
 static bool chain_is_whole(const char *chain)
 {
     for (const char *begin = strstr(chain, "-----BEGIN"); begin; begin = strstr(begin + 1, "-----BEGIN"))
@@ -27,19 +26,14 @@ static bool chain_is_whole(const char *chain)
     return true;
 }
 
-static bool deliver(const Mounted *mounted, const Pair *pair, int64_t now, Error *error)
+static bool deliver(const Mounted *mounted, const Pair *pair, Error *error)
 {
-    Validity validity;
-    if (!pair_inspect(pair, &validity, error))
-        return false;
     if (!chain_is_whole(pair->certificate))
-        return error_set(error, "the chain of certificates is cut off");
-    if (now >= validity.not_after)
-        return error_set(error, "the certificate expired at %s", timestamp_format(validity.not_after).text);
+        return error_set(error, "a certificate is cut off");
     return mounted->sink.install(mounted->sink.context, pair, error);
 }
 
-bool mounted_refresh(Mounted *mounted, int64_t now, Error *error)
+bool mounted_refresh(Mounted *mounted, Error *error)
 {
     AUTO_PAIR Pair found = {0};
     if (!read_text(mounted->certificate_path, &found.certificate, error) ||
@@ -47,7 +41,7 @@ bool mounted_refresh(Mounted *mounted, int64_t now, Error *error)
         return false;
     if (pair_equal(&found, &mounted->installed))
         return true;
-    if (!deliver(mounted, &found, now, error))
+    if (!deliver(mounted, &found, error))
         return error_wrap(error, "%s and %s", mounted->certificate_path, mounted->key_path);
     pair_clear(&mounted->installed);
     mounted->installed = pair_copy(&found);

@@ -10,8 +10,8 @@ typedef struct {
     Pair installed; /* Starts empty; the caller clears it. */
 } Mounted;
 
-/* Reads both files, and delivers the pair if it has changed. A pair that is half-written, mismatched or
- * expired is an error, and is not delivered.
+/* Reads both files, and delivers the pair if it has changed. A pair that is half-written, or that the
+ * sink refuses, is an error.
  *
  * Comparing contents catches every kind of update, the kubelet's swap of a symbolic link among them. */
-MUST_USE bool mounted_refresh(Mounted *mounted, int64_t now, Error *error);
+MUST_USE bool mounted_refresh(Mounted *mounted, Error *error);

@@ -94,7 +94,7 @@ bool pair_equal(const Pair *a, const Pair *b)
 void pair_clear(Pair *pair)
 {
     if (pair->key)
-        OPENSSL_cleanse(pair->key, strlen(pair->key));
+        explicit_bzero(pair->key, strlen(pair->key));
     free(pair->certificate);
     free(pair->key);
     *pair = (Pair){0};

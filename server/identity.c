@@ -1,5 +1,6 @@
 #include "server/identity.h"
 
+#include <gnutls/x509.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -42,7 +43,11 @@ static Credentials *credentials_new(const Pair *pair, Error *error)
     if (result >= 0)
         return credentials;
     credentials_release(credentials);
-    error_set(error, "GnuTLS cannot use the pair: %s", gnutls_strerror(result));
+    if (result == GNUTLS_E_CERTIFICATE_KEY_MISMATCH)
+        error_set(error, "the key does not belong to the certificate");
+    else
+        error_set(error, "expected a whole PEM chain and an unencrypted PEM private key: %s",
+                  gnutls_strerror(result));
     return NULL;
 }
 
@@ -55,22 +60,10 @@ void credentials_release(Credentials *credentials)
     free(credentials);
 }
 
-Identity *identity_new(Metrics *metrics, Error *error)
+Identity *identity_new(Metrics *metrics)
 {
-    const int64_t now = clock_now();
-    AUTO_PAIR Pair authority = {0};
-    AUTO_PAIR Pair placeholder = {0};
-    if (!pair_issue_authority(&authority, (Validity){now, now}, error) ||
-        !pair_issue_serving(&placeholder, &authority, (const char *const[]){"not-ready.invalid", NULL},
-                            (Validity){now, now}, error))
-        return NULL;
-    Credentials *credentials = credentials_new(&placeholder, error);
-    if (!credentials)
-        return NULL;
-
     Identity *identity = memory_zeroed(1, sizeof *identity);
     identity->metrics = metrics;
-    identity->current = credentials;
     pthread_mutex_init(&identity->lock, NULL);
     return identity;
 }
@@ -84,23 +77,56 @@ void identity_free(Identity *identity)
     free(identity);
 }
 
-static bool install(void *context, const Pair *pair, Error *error)
+static bool present(Identity *identity, const Pair *pair, Error *error)
 {
-    Identity *identity = context;
-    Validity validity;
-    Credentials *fresh = pair_inspect(pair, &validity, error) ? credentials_new(pair, error) : NULL;
+    Credentials *fresh = credentials_new(pair, error);
     if (!fresh)
         return false;
-
     pthread_mutex_lock(&identity->lock);
     Credentials *old = identity->current;
     identity->current = fresh;
     pthread_mutex_unlock(&identity->lock);
     credentials_release(old);
+    return true;
+}
 
-    metrics_set(identity->metrics, &expiry, NO_LABELS, (double)validity.not_after);
-    identity->expires_at = validity.not_after;
-    LOG(INFO, "loaded a serving certificate", "expires", timestamp_format(validity.not_after).text);
+bool identity_use_placeholder(Identity *identity, Error *error)
+{
+    static const char *const names[] = {"not-ready.invalid", NULL};
+    const Validity never = {clock_now(), clock_now()};
+    AUTO_PAIR Pair authority = {0};
+    AUTO_PAIR Pair placeholder = {0};
+    return pair_issue_authority(&authority, never, error) &&
+           pair_issue_serving(&placeholder, &authority, names, never, error) &&
+           present(identity, &placeholder, error);
+}
+
+/* With GnuTLS, since starting OpenSSL for this alone would add a third to the server's memory. */
+static bool read_expiry(const Pair *pair, int64_t *expires_at, Error *error)
+{
+    const gnutls_datum_t text = datum_of(pair->certificate);
+    gnutls_x509_crt_t certificate = NULL;
+    const bool read = gnutls_x509_crt_init(&certificate) >= 0 &&
+                      gnutls_x509_crt_import(certificate, &text, GNUTLS_X509_FMT_PEM) >= 0;
+    if (read)
+        *expires_at = gnutls_x509_crt_get_expiration_time(certificate);
+    gnutls_x509_crt_deinit(certificate);
+    return read || error_set(error, "the certificate is not a whole PEM certificate");
+}
+
+static bool install(void *context, const Pair *pair, Error *error)
+{
+    Identity *identity = context;
+    int64_t expires_at = 0;
+    if (!read_expiry(pair, &expires_at, error))
+        return false;
+    if (clock_now() >= expires_at)
+        return error_set(error, "the certificate expired at %s", timestamp_format(expires_at).text);
+    if (!present(identity, pair, error))
+        return false;
+    metrics_set(identity->metrics, &expiry, NO_LABELS, (double)expires_at);
+    identity->expires_at = expires_at;
+    LOG(INFO, "loaded a serving certificate", "expires", timestamp_format(expires_at).text);
     return true;
 }
 

@@ -9,11 +9,15 @@
 typedef struct Identity Identity;
 typedef struct Credentials Credentials;
 
-/* Starts with a certificate that nobody trusts, so that probes are answered before the real one is there. */
-MUST_USE Identity *identity_new(Metrics *metrics, Error *error);
+/* It needs a pair, or the placeholder, before the first session. */
+Identity *identity_new(Metrics *metrics);
 void identity_free(Identity *identity); /* Accepts NULL. */
 
-/* Where new pairs go. Open connections carry on with the one they began with. */
+/* A certificate that nobody trusts, so that probes are answered before the real one is there. */
+MUST_USE bool identity_use_placeholder(Identity *identity, Error *error);
+
+/* Where new pairs go; it refuses one that is malformed, mismatched or expired. Open connections carry on with
+ * the one they began with. */
 PairSink identity_sink(Identity *identity);
 
 /* NULL if a real certificate is there and has not expired; otherwise what is wrong. */

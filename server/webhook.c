@@ -74,12 +74,11 @@ static bool start(Webhook *webhook, Error *error)
     webhook->metrics = metrics_new();
     admission_init_metrics(webhook->metrics);
     metrics_add(webhook->metrics, &certificate_failures, NO_LABELS, 0);
-    webhook->identity = identity_new(webhook->metrics, error);
-    if (!webhook->identity)
-        return false;
+    webhook->identity = identity_new(webhook->metrics);
     const PairSink sink = identity_sink(webhook->identity);
     webhook->mounted = (Mounted){options->certificate_path, options->key_path, .sink = sink};
-    if (options->certificate_path && !mounted_refresh(&webhook->mounted, clock_now(), error))
+    if (!(options->certificate_path ? mounted_refresh(&webhook->mounted, error)
+                                    : identity_use_placeholder(webhook->identity, error)))
         return false;
 
     const HttpOptions http = {.address = options->address,
@@ -109,7 +108,7 @@ static void reload_until_stopped(Webhook *webhook)
     Error reported = {""};
     while (!signals_wait(RELOAD_SECONDS)) {
         Error error = {""};
-        if (webhook->mounted.certificate_path && !mounted_refresh(&webhook->mounted, clock_now(), &error)) {
+        if (webhook->mounted.certificate_path && !mounted_refresh(&webhook->mounted, &error)) {
             metrics_add(webhook->metrics, &certificate_failures, NO_LABELS, 1);
             if (!text_equal(error.message, reported.message))
                 LOG(ERROR, "keeping the old certificate", "error", error.message);

@@ -149,10 +149,10 @@ def test_a_bad_pair_keeps_the_old_one(serve, tmp_path):
 
     for certificate_text, key_text, cause in [
         (old.cert.read_text(), key, "does not belong"),
-        (certificate[:200], key, "not a whole PEM certificate"),
+        ("", key, "not a whole PEM certificate"),
         (certificate + server.authority.cert.read_text()[:200], key, "cut off"),
         (expired.cert.read_text(), expired.key.read_text(), "expired at"),
-        (expired.cert.read_text(), "", "PEM private key"),
+        (certificate, key[:100], "PEM private key"),
     ]:
         server.pair.cert.write_text(certificate_text)
         server.pair.key.write_text(key_text)
