@@ -179,7 +179,16 @@ def observe(lastcall: Path, kubeconfig: str, expected: int) -> Figures:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # With setpriv, the reaper ends even if the benchmark is killed.
-    command = ["setpriv", "--pdeathsig=KILL", str(lastcall), "reap", "--kubeconfig", kubeconfig, "--listen", f"127.0.0.1:{port}"]
+    command = [
+        "setpriv",
+        "--pdeathsig=KILL",
+        str(lastcall),
+        "reap",
+        "--kubeconfig",
+        kubeconfig,
+        "--listen",
+        f"127.0.0.1:{port}",
+    ]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as reaper:
         try:
             deadline = time.monotonic() + 900
@@ -195,7 +204,9 @@ def observe(lastcall: Path, kubeconfig: str, expected: int) -> Figures:
 
 
 def measure(lastcall: Path, cluster: Cluster) -> Figures:
-    with ThreadingHTTPServer(("127.0.0.1", 0), make_handler(cluster)) as server, tempfile.NamedTemporaryFile("w") as file:
+    with ThreadingHTTPServer(("127.0.0.1", 0), make_handler(cluster)) as server, tempfile.NamedTemporaryFile(
+        "w"
+    ) as file:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         kubeconfig = {
             "current-context": "mock",
@@ -219,9 +230,14 @@ def main() -> None:
     for stuck_every in (100, 1):
         runs = {pods: measure(lastcall, Cluster(pods, stuck_every)) for pods in (5_000, 50_000)}
         for pods, run in runs.items():
-            print(f"{1 / stuck_every:6.0%} {pods:7} {run.start_cpu:11.2f} s {run.steady_cpu:10.1%} {run.peak_mb:9.1f} MB")
+            print(
+                f"{1 / stuck_every:6.0%} {pods:7} {run.start_cpu:11.2f} s {run.steady_cpu:10.1%} {run.peak_mb:9.1f} MB"
+            )
         small, large = runs.values()
-        print(f"{'':6} {'10x':>7} {large.start_cpu / small.start_cpu:12.1f}x {large.peak_mb / small.peak_mb:22.1f}x", flush=True)
+        print(
+            f"{'':6} {'10x':>7} {large.start_cpu / small.start_cpu:12.1f}x {large.peak_mb / small.peak_mb:22.1f}x",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

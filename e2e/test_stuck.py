@@ -14,6 +14,7 @@ TPU = "google.com/tpu"
 DISK = "/mnt/lastcall-e2e"
 MOUNT_DISK = f"""
     grep -qw loop /proc/devices || modprobe loop
+    [ -e /dev/loop-control ] || mknod /dev/loop-control c 10 237
     dd if=/dev/zero of={DISK}.img bs=1M count=4
     mke2fs -F {DISK}.img
     device=$(losetup -f | cut -d' ' -f1)
@@ -29,7 +30,9 @@ RAY_CLUSTERS = {
         "group": "ray.io",
         "scope": "Namespaced",
         "names": {"kind": "RayCluster", "plural": "rayclusters"},
-        "versions": [{"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}],
+        "versions": [
+            {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+        ],
     },
 }
 # Kubernetes evicts these pods as soon as their node is unreachable, and not five minutes later.
@@ -68,7 +71,9 @@ def await_hold(cluster, target):
 
 def consent(cluster, namespace, annotation, *targets):
     """Returns how long the targets took to go."""
-    cluster.api.patch(f"/api/v1/namespaces/{namespace}", {"metadata": {"annotations": {f"lastcall.dev/{annotation}": "5s"}}})
+    cluster.api.patch(
+        f"/api/v1/namespaces/{namespace}", {"metadata": {"annotations": {f"lastcall.dev/{annotation}": "5s"}}}
+    )
     start = time.monotonic()
     eventually(lambda: not any(map(cluster.api.find, targets)), f"the reaper to act on {annotation}")
     return f"gone {time.monotonic() - start:.0f} s after consent"
@@ -93,7 +98,9 @@ def pods(cluster, workloads, installed, make_namespace, disk):
 
     for name in ("restarted", "replaced"):
         namespace = make_namespace(INJECT)
-        made[f"{name} job"] = api.create(job(namespace, name, workloads.spec(["sleep", "infinity"], gpu=True) | IMPATIENT))
+        made[f"{name} job"] = api.create(
+            job(namespace, name, workloads.spec(["sleep", "infinity"], gpu=True) | IMPATIENT)
+        )
         (made[name],) = eventually(lambda ns=namespace: cluster.pods(ns), "the Job's pod")
 
     namespace = make_namespace()

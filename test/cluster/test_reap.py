@@ -82,7 +82,10 @@ def test_a_namespace_consents_for_pods_that_say_nothing(scene):
     scene.api.patch(f"/api/v1/namespaces/{scene.namespace}", {"metadata": {"annotations": RELEASE}})
     node = scene.node("Unknown")
     stated = ("never", "soon", "1h")
-    pods = [scene.pod("silent", node), *(scene.pod(word, node, {"lastcall.dev/release-after": word}) for word in stated)]
+    pods = [
+        scene.pod("silent", node),
+        *(scene.pod(word, node, {"lastcall.dev/release-after": word}) for word in stated),
+    ]
     scene.make_overdue(*pods)
 
     scene.configure(excluded=[scene.namespace])
@@ -128,7 +131,9 @@ def test_a_real_stateful_sets_pod_is_not_replaced_while_it_may_run(scene):
     node = scene.node("Unknown")
     spec = {"nodeName": name_of(node), "containers": [{"name": "main", "image": "database"}]}
     template = {"metadata": {"labels": {"app": "db"}, "annotations": RELEASE}, "spec": spec}
-    scene.create("apps/v1", "StatefulSet", "db", spec={"selector": {"matchLabels": {"app": "db"}}, "template": template})
+    scene.create(
+        "apps/v1", "StatefulSet", "db", spec={"selector": {"matchLabels": {"app": "db"}}, "template": template}
+    )
     pod = scene.start(wait_until(lambda: scene.api.find(f"/api/v1/namespaces/{scene.namespace}/pods/db-0")))
     scene.make_overdue(pod)
 
@@ -204,7 +209,9 @@ def test_a_release_lets_a_foreground_delete_finish(scene):
 
 def test_only_a_policy_that_lastcall_set_is_handed_back(scene):
     node = scene.node("Unknown")
-    ours, authors, confirmed = (scene.job(name, node, ours=name != "authors") for name in ("ours", "authors", "confirmed"))
+    ours, authors, confirmed = (
+        scene.job(name, node, ours=name != "authors") for name in ("ours", "authors", "confirmed")
+    )
     scene.api.patch(confirmed, {"metadata": {"annotations": {"lastcall.dev/replacement-policy": "Failed"}}})
     pods = [scene.first_pod(job) for job in (ours, authors, confirmed)]
     scene.make_overdue(*pods)
@@ -312,7 +319,9 @@ def test_nothing_is_removed_that_could_not_be_recorded(scene):
     pod, failed = scene.first_pod(job), scene.finish(scene.pod("failed", node, COLLECT), 1, since=3600)
     scene.make_overdue(pod)
 
-    with api_proxy(scene.cluster, scene.token, scene.directory, before=lambda write: "configmaps" not in write.path) as proxy:
+    with api_proxy(
+        scene.cluster, scene.token, scene.directory, before=lambda write: "configmaps" not in write.path
+    ) as proxy:
         result = run(*scene.command("reap", "--once", kubeconfig=proxy))
 
     assert result.returncode == 2

@@ -116,9 +116,15 @@ def uninstall_command(scene):
 
 def test_uninstall_outlasts_a_running_reaper_and_a_late_job(scene):
     kinds = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
-    webhooks = [scene.temporary({"apiVersion": f"{ADMISSION}/v1", "kind": kind, "metadata": {"name": "lastcall"}}) for kind in kinds]
+    webhooks = [
+        scene.temporary({"apiVersion": f"{ADMISSION}/v1", "kind": kind, "metadata": {"name": "lastcall"}})
+        for kind in kinds
+    ]
     # The finalizer stands for the reaper's pod, which takes its time to stop.
-    template = {"metadata": {"labels": {"app": "reaper"}}, "spec": {"containers": [{"name": "main", "image": "lastcall"}]}}
+    template = {
+        "metadata": {"labels": {"app": "reaper"}},
+        "spec": {"containers": [{"name": "main", "image": "lastcall"}]},
+    }
     spec = {"replicas": 0, "selector": {"matchLabels": {"app": "reaper"}}, "template": template}
     metadata = {"namespace": scene.home, "finalizers": ["example.com/running"]}
     deployment = scene.create("apps/v1", "Deployment", "lastcall-reaper", metadata, spec=spec)

@@ -72,7 +72,9 @@ def api_proxy(
             if write and not before(write):
                 return
             upstream = HTTPSConnection(cluster.server.removeprefix("https://"), context=cluster.authority.trust())
-            headers = {name: self.headers[name] for name in ("Authorization", "Accept", "Content-Type") if name in self.headers}
+            headers = {
+                name: self.headers[name] for name in ("Authorization", "Accept", "Content-Type") if name in self.headers
+            }
             with suppress(OSError, HTTPException):
                 upstream.request(self.command, self.path, body, headers)
                 answer = upstream.getresponse()
@@ -86,4 +88,6 @@ def api_proxy(
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
 
     with _serve(cluster, Handler) as port:
-        yield cluster.write_kubeconfig(directory / f"proxy-{port}.kubeconfig", {"token": token}, server=f"https://127.0.0.1:{port}")
+        yield cluster.write_kubeconfig(
+            directory / f"proxy-{port}.kubeconfig", {"token": token}, server=f"https://127.0.0.1:{port}"
+        )

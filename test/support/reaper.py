@@ -101,7 +101,9 @@ class Scene:
 
     def account(self, name: str, cluster_rules: list[Object], rules: list[Object]) -> str:
         """Returns the token of a service account in `home`, once its permissions are in force."""
-        self.api.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": self.home}})
+        self.api.create(
+            {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": self.home}}
+        )
         subjects = [{"kind": "ServiceAccount", "name": name, "namespace": self.home}]
         for kind, scope, granted in (("ClusterRole", {}, cluster_rules), ("Role", {"namespace": self.home}, rules)):
             head = {"apiVersion": f"{RBAC}/v1", "metadata": {"name": f"{self.home}-{name}", **scope}}
@@ -157,14 +159,24 @@ class Scene:
         return [taint["key"] for taint in self.api.get(node)["spec"].get("taints", [])]
 
     def pod(
-        self, name: str, node: Object | None, annotations: Object | None = None, spec: Object | None = None, **metadata: Any
+        self,
+        name: str,
+        node: Object | None,
+        annotations: Object | None = None,
+        spec: Object | None = None,
+        **metadata: Any,
     ) -> Object:
         """A running pod with eight GPUs."""
         metadata["annotations"] = annotations or {}
         pod = self.create("v1", "Pod", name, metadata, spec=pod_spec(node, **(spec or {})))
         if "finalizers" in metadata:
-            self.cleanup.callback(self.api.request, "PATCH", self.api.path(pod), {"metadata": {"finalizers": None}},
-                                  "application/merge-patch+json")
+            self.cleanup.callback(
+                self.api.request,
+                "PATCH",
+                self.api.path(pod),
+                {"metadata": {"finalizers": None}},
+                "application/merge-patch+json",
+            )
         return self.start(pod)
 
     def start(self, pod: Object) -> Object:
@@ -182,7 +194,10 @@ class Scene:
             "message": "secret-from-the-log",
             "finishedAt": ago(since),
         }
-        status = {"phase": "Failed" if exit_code else "Succeeded", "containerStatuses": container_status({"terminated": ended})}
+        status = {
+            "phase": "Failed" if exit_code else "Succeeded",
+            "containerStatuses": container_status({"terminated": ended}),
+        }
         return self.api.patch(pod, {"status": status}, subresource="status")
 
     def make_overdue(self, *pods: Object) -> None:
@@ -192,8 +207,15 @@ class Scene:
         last = max(epoch(self.api.get(pod)["metadata"]["deletionTimestamp"]) for pod in pods)
         time.sleep(max(0, last + 1.05 - time.time()))
 
-    def job(self, name: str, node: Object, ours: bool = True, shim: bool = True, pod_annotations: Object | None = None,
-            **spec: Any) -> Object:
+    def job(
+        self,
+        name: str,
+        node: Object,
+        ours: bool = True,
+        shim: bool = True,
+        pod_annotations: Object | None = None,
+        **spec: Any,
+    ) -> Object:
         """With `ours`, as the webhook leaves a Job whose replacement policy it has set."""
         marks = {"lastcall.dev/fail-on-stop": "true"} if ours else {}
         template = {
@@ -201,17 +223,23 @@ class Scene:
             "spec": pod_spec(node, [*SHIM, "train"] if shim else None),
         }
         metadata = {"annotations": {"lastcall.dev/applied": "replacement-policy"} if ours else {}}
-        return self.create("batch/v1", "Job", name, metadata, spec={"podReplacementPolicy": "Failed", "template": template, **spec})
+        return self.create(
+            "batch/v1", "Job", name, metadata, spec={"podReplacementPolicy": "Failed", "template": template, **spec}
+        )
 
     def pods_of(self, job: Object) -> list[Object]:
-        pods = self.api.get(f"/api/v1/namespaces/{self.namespace}/pods?labelSelector=job-name%3D{name_of(job)}")["items"]
+        pods = self.api.get(f"/api/v1/namespaces/{self.namespace}/pods?labelSelector=job-name%3D{name_of(job)}")[
+            "items"
+        ]
         return [{"apiVersion": "v1", "kind": "Pod", **pod} for pod in pods]
 
     def first_pod(self, job: Object) -> Object:
         return self.start(wait_until(lambda: self.pods_of(job), "the Job's pod")[0])
 
     def replacement(self, job: Object, old: Object) -> Object:
-        return wait_until(lambda: [pod for pod in self.pods_of(job) if name_of(pod) != name_of(old)], "a replacement")[0]
+        return wait_until(lambda: [pod for pod in self.pods_of(job) if name_of(pod) != name_of(old)], "a replacement")[
+            0
+        ]
 
     def policy(self, job: Object) -> str:
         return self.api.get(job)["spec"]["podReplacementPolicy"]
