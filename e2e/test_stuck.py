@@ -15,12 +15,15 @@ DISK = "/mnt/lastcall-e2e"
 MOUNT_DISK = f"""
     grep -qw loop /proc/devices || modprobe loop
     [ -e /dev/loop-control ] || mknod /dev/loop-control c 10 237
+    mkdir -p {DISK}
     dd if=/dev/zero of={DISK}.img bs=1M count=4
     mke2fs -F {DISK}.img
     device=$(losetup -f | cut -d' ' -f1)
     [ -e "$device" ] || mknod "$device" b 7 "${{device#/dev/loop}}"
-    mkdir -p {DISK}
-    mount -t ext4 -o "loop=$device" {DISK}.img {DISK}
+    losetup "$device" {DISK}.img
+    mount -t ext4 "$device" {DISK}
+    losetup -d "$device"  # It takes effect at the unmount.
+    chmod 1777 {DISK}
 """
 RAY_CLUSTERS = {
     "apiVersion": "apiextensions.k8s.io/v1",

@@ -12,6 +12,8 @@
 
 enum {
     PASS_INTERVAL_MS = 1000,
+    /* Twice the usual, since the API server is slowest just when nodes are failing. */
+    LEASE_SECONDS = 30,
 };
 
 /* The first keeps the load on the API server level when thousands of pods are stuck at once. The
@@ -162,7 +164,8 @@ bool reaper_run(KubeClient *client, const ReaperOptions *options, Error *error)
             return false;
     }
     if (!options->dry_run) {
-        const KubeLeaseOptions lease = {options->config->namespace, REAPER_LEASE, .notify = tell_election};
+        const KubeLeaseOptions lease = {options->config->namespace, REAPER_LEASE,
+                                        .duration_seconds = LEASE_SECONDS, .notify = tell_election};
         actor.lease = kube_lease_start(client, &lease, error);
         if (!actor.lease)
             return false;
