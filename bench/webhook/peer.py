@@ -6,9 +6,11 @@ from statistics import median
 
 from harness import REVIEW, Opa, hammer, on_cpus, print_table
 from support.api import Object
+from support.control_plane import ControlPlane
 from support.pressure import cpu_seconds, keep_alive, memory_mib, post
-from support.programs import Daemon, run as run_program, tool
+from support.programs import LASTCALL, Daemon, run as run_program, tool
 from support.reviews import patch_of
+from support.waiting import free_port, wait_until
 from support.webhook import Webhook
 
 ROUNDS = 5
@@ -28,6 +30,17 @@ def microseconds_each(server: Daemon, url: str, connections: int) -> float:
     before = cpu_seconds(server.process.pid)
     count = hammer(url, SECONDS, connections)
     return (cpu_seconds(server.process.pid) - before) / count * 1e6
+
+
+def self_managed_peak(directory: Path) -> float:
+    """Managing certificates brings OpenSSL, libcurl and three watches into memory."""
+    with ControlPlane(directory / "cluster") as cluster:
+        address = f"127.0.0.1:{free_port()}"
+        command = [LASTCALL, "serve", "--kubeconfig", cluster.kubeconfig, "-n", "default", "--listen", address]
+        with on_cpus([0]), Daemon([*command, "--shutdown-delay=0s"], directory / "managed.log") as server:
+            wait_until(lambda: server.assert_running() or "loaded a serving certificate" in server.output())
+            hammer(f"https://{address}/mutate", SECONDS, 64)
+            return memory_mib(server.process.pid)
 
 
 def run(directory: Path) -> None:
@@ -57,3 +70,4 @@ def run(directory: Path) -> None:
         return [name, cost(name, 1), cost(name, 64), f"{peaks[name]:.1f} ({peaks[name] / peaks['lastcall']:.1f}x)"]
 
     print_table(["Server", "CPU µs a request, 1 connection", "64 connections", "Peak MiB"], map(row, servers))
+    print(f"With self-managed certificates lastcall peaks at {self_managed_peak(directory):.1f} MiB.")
