@@ -44,3 +44,7 @@ def test_a_missing_build_is_explained(tmp_path):
     result = run(SCRIPT, "--root", tmp_path, env={"LASTCALL_BUILD": tmp_path / "absent"})
     assert result.returncode == 2
     assert "cmake --build build" in result.stderr
+
+
+def test_the_workflow_that_builds_it_is_valid():
+    run(tool("actionlint"), *(ROOT / ".github/workflows").iterdir(), check=True)
