@@ -15,10 +15,6 @@ const Rule malformed_rule = {
     .fix = "Correct the field that the message names.",
 };
 
-enum {
-    MOST_CONTAINERS = 5000
-};
-
 typedef struct Field {
     const char *key;
     json_type type;
@@ -171,7 +167,6 @@ static bool check_path(Checker *checker, const json_t *value, const char *const 
     return true;
 }
 
-/* Each container earns a patch and findings, so their number bounds the memory of an evaluation. */
 static bool check_size(Checker *checker, const Templates *templates)
 {
     size_t count = 0;
@@ -184,7 +179,7 @@ static bool check_size(Checker *checker, const Templates *templates)
         return true;
     move_to(checker, "/spec");
     return complain(checker,
-                    text_format("has %zu containers, and lastcall handles %d", count, MOST_CONTAINERS),
+                    text_format("has more than the %d containers that lastcall handles", MOST_CONTAINERS),
                     "Split the workload.");
 }
 

@@ -187,7 +187,7 @@ static Step step_into(Search *search, const Step *parent, const char *key, json_
 
 static void search_everywhere(Search *search, const Step *step)
 {
-    if (step->pointer_length > LONGEST_POINTER)
+    if (step->pointer_length > LONGEST_POINTER || search->found.count > MOST_CONTAINERS)
         return;
     if (is_pod_spec(step->value)) {
         add_template(search, step);

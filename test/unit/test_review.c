@@ -124,7 +124,7 @@ TEST(too_many_containers_are_left_alone)
     for (int i = 0; i < 5000; i++)
         buffer_append_text(&members, "{},");
     buffer_append_text(&members, "{}]}}");
-    expect_warning(members.data, "has 5001 containers");
+    expect_warning(members.data, "more than the 5000 containers");
 }
 
 TEST(annotations_near_their_limit_are_not_pushed_over_it)
