@@ -12,7 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(LASTCALL_WERROR "Treat warnings in the source as errors" OFF)
-option(LASTCALL_TESTS "Build the unit tests and benchmarks" ON)
+option(LASTCALL_TESTS "Build the unit tests and benchmarks (needs cmocka)" OFF)
 option(LASTCALL_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 set(LASTCALL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 
@@ -45,17 +45,17 @@ add_layer(server certs policy PkgConfig::microhttpd PkgConfig::gnutls)
 add_layer(reaper kube stuck server)
 add_layer(cli server reaper)
 
-include(cmake/commands.cmake)
-target_link_libraries(lastcall PRIVATE cli)
+file(GLOB commands CONFIGURE_DEPENDS cli/commands/*.c)
+add_executable(lastcall cli/main.c ${commands})
+target_link_libraries(lastcall PRIVATE cli lastcall_warnings)
 
 install(TARGETS lastcall)
 install(PROGRAMS cli/kubectl_complete-lastcall TYPE BIN)
 install(CODE "file(CREATE_LINK lastcall
     \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/kubectl-lastcall\" SYMBOLIC)")
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/shim/CMakeLists.txt)
-    add_subdirectory(shim)
-endif()
+add_subdirectory(shim)
+
 if(LASTCALL_TESTS OR LASTCALL_FUZZ)
     enable_testing()
     add_subdirectory(test)
