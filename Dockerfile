@@ -5,7 +5,7 @@ WORKDIR /source
 COPY scripts/setup scripts/
 RUN scripts/setup
 COPY . .
-RUN cmake -S . -B build -DLASTCALL_TESTS=OFF && \
+RUN cmake -S . -B build && \
     cmake --build build --parallel "$(nproc)" && \
     scripts/image --root /rootfs
 
