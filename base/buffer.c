@@ -8,9 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum {
-    SMALLEST_CAPACITY = 128
-};
+enum { SMALLEST_CAPACITY = 128 };
 
 /* Kept apart, so that the check in buffer_reserve() is inlined. */
 __attribute__((noinline)) static void grow(Buffer *buffer, size_t extra)

@@ -4,9 +4,7 @@
 
 #include "base/tree.h"
 
-enum {
-    LONGEST_SCALAR = 64
-};
+enum { LONGEST_SCALAR = 64 };
 
 static void write_escape(Buffer *text, char character)
 {

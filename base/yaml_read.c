@@ -9,9 +9,7 @@
 #include "base/yaml_scalar.h"
 
 /* What a value costs an alias, beside its text. */
-enum {
-    VALUE_BYTES = 16
-};
+enum { VALUE_BYTES = 16 };
 
 typedef struct {
     Source *source;

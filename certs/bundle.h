@@ -3,9 +3,7 @@
 
 #include "kube/request.h"
 
-enum {
-    BUNDLE_HOLDERS = 2
-};
+enum { BUNDLE_HOLDERS = 2 };
 
 /* The mutating and the validating configuration. */
 extern const KubeResource *const bundle_holders[BUNDLE_HOLDERS];

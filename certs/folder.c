@@ -11,9 +11,7 @@
 #include "certs/rotation.h"
 #include "host/file.h"
 
-enum {
-    LARGEST_FILE = 1024 * 1024
-};
+enum { LARGEST_FILE = 1024 * 1024 };
 
 /* Leaves `*text` NULL if there is no such file. */
 static bool read_half(const char *folder, const char *stem, const char *suffix, char **text, Error *error)

@@ -5,9 +5,7 @@
 #include "certs/bundle.h"
 #include "certs/rotation.h"
 
-enum {
-    ATTEMPTS = 5
-};
+enum { ATTEMPTS = 5 };
 
 static bool stage(const Store *store, int64_t now, Pair *outgoing, bool *lost_race, Error *error)
 {

@@ -4,9 +4,7 @@
 
 #include "host/file.h"
 
-enum {
-    LARGEST_FILE = 1024 * 1024
-};
+enum { LARGEST_FILE = 1024 * 1024 };
 
 static bool read_text(const char *path, char **text, Error *error)
 {

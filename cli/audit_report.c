@@ -5,9 +5,7 @@
 #include "base/tree.h"
 
 /* Keys may be added within a version, but none is removed or changes its meaning. */
-enum {
-    FORMAT_VERSION = 1
-};
+enum { FORMAT_VERSION = 1 };
 
 static json_t *describe_objection(const Objection *objection)
 {

@@ -2,9 +2,7 @@
 
 #include "base/timestamp.h"
 
-enum {
-    LONGEST_TIMEOUT_SECONDS = 24 * 60 * 60
-};
+enum { LONGEST_TIMEOUT_SECONDS = 24 * 60 * 60 };
 
 const Option cluster_options[] = {
     {.name = "kubeconfig", .value = "FILE", .help = "Use this file, and not $KUBECONFIG or ~/.kube/config"},

@@ -22,9 +22,7 @@ typedef struct {
 
 typedef struct Arguments Arguments;
 
-enum {
-    COMMAND_MAX_OPTION_TABLES = 6
-};
+enum { COMMAND_MAX_OPTION_TABLES = 6 };
 
 typedef struct {
     const char *name;

@@ -3,9 +3,7 @@
 #include "host/file.h"
 #include "policy/rules.h"
 
-enum {
-    LARGEST_CONFIG = 1024 * 1024
-};
+enum { LARGEST_CONFIG = 1024 * 1024 };
 
 const Option config_options[] = {
     {.name = "config", .value = "FILE", .help = "The policy's settings, in YAML"},

@@ -10,9 +10,7 @@
 #include "workload/names.h"
 
 /* Unchanged words of a command that are shown after a change. */
-enum {
-    CONTEXT_ITEMS = 3
-};
+enum { CONTEXT_ITEMS = 3 };
 
 typedef struct {
     const Page *page;

@@ -2,9 +2,7 @@
 
 #include "base/buffer.h"
 
-enum {
-    OPTION_COLUMN = 30
-};
+enum { OPTION_COLUMN = 30 };
 
 void help_print_overview(FILE *out, const Command *const *all)
 {

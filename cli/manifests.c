@@ -10,9 +10,7 @@
 #include "cli/walk.h"
 #include "host/file.h"
 
-enum {
-    LARGEST_FILE = 256 * 1024 * 1024
-};
+enum { LARGEST_FILE = 256 * 1024 * 1024 };
 
 #define STANDARD_INPUT "<stdin>"
 #define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -3,9 +3,7 @@
 #include "cli/report.h"
 
 /* Keys may be added within a version, but none is removed or changes its meaning. */
-enum {
-    FORMAT_VERSION = 1
-};
+enum { FORMAT_VERSION = 1 };
 
 static json_t *describe_object(const json_t *object)
 {

@@ -9,9 +9,7 @@
 #include "base/text.h"
 #include "host/file.h"
 
-enum {
-    LARGEST_FILE = 64 * 1024
-};
+enum { LARGEST_FILE = 64 * 1024 };
 
 static void append_file(Buffer *contents, const char *directory, const char *name)
 {

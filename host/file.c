@@ -11,9 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum {
-    CHUNK_SIZE = 16 * 1024
-};
+enum { CHUNK_SIZE = 16 * 1024 };
 
 bool file_read_descriptor(int descriptor, const char *name, size_t limit, Buffer *contents, Error *error)
 {

@@ -9,9 +9,7 @@
 #include "base/tree.h"
 #include "host/clock.h"
 
-enum {
-    LONGEST_VALUE = 2048
-};
+enum { LONGEST_VALUE = 2048 };
 
 static const char *const level_names[] = {"debug", "info", "warn", "error"};
 static LogLevel threshold = LOG_LEVEL_INFO;

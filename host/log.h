@@ -6,12 +6,7 @@
 
 #include "base/macros.h"
 
-typedef enum {
-    LOG_LEVEL_DEBUG,
-    LOG_LEVEL_INFO,
-    LOG_LEVEL_WARN,
-    LOG_LEVEL_ERROR
-} LogLevel;
+typedef enum { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARN, LOG_LEVEL_ERROR } LogLevel;
 
 /* LOG(INFO, "released a pod", "pod", name, "node", node): a fixed message, then pairs of key and
  * string. A pair whose string is NULL is left out, and a long string is cut. */

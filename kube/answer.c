@@ -5,9 +5,7 @@
 #include "base/tree.h"
 #include "kube/request.h"
 
-enum {
-    LONGEST_QUOTE = 200
-};
+enum { LONGEST_QUOTE = 200 };
 
 static void replace_nul_escapes(char *text, size_t length)
 {

@@ -12,9 +12,7 @@
 #include "base/memory.h"
 #include "host/clock.h"
 
-enum {
-    DEFAULT_TIMEOUT_MS = 30 * 1000
-};
+enum { DEFAULT_TIMEOUT_MS = 30 * 1000 };
 
 static CURLcode library_status;
 

@@ -9,9 +9,7 @@
 #include "kube/credentials.h"
 #include "kube/route.h"
 
-enum {
-    KUBE_MAX_IDLE_CONNECTIONS = 8
-};
+enum { KUBE_MAX_IDLE_CONNECTIONS = 8 };
 
 struct KubeClient {
     KubeCredentials *credentials;

@@ -13,9 +13,7 @@
 
 #define SERVICE_ACCOUNT_DIRECTORY "/var/run/secrets/kubernetes.io/serviceaccount"
 
-enum {
-    LARGEST_FILE = 16 * 1024 * 1024
-};
+enum { LARGEST_FILE = 16 * 1024 * 1024 };
 
 /* An empty variable counts as unset. */
 static const char *variable(const char *name)

@@ -6,9 +6,7 @@
 #include "workload/names.h"
 
 /* The drain comes out of the grace period, of which it may take one part in this many. */
-enum {
-    GRACE_PERIOD_PARTS = 3
-};
+enum { GRACE_PERIOD_PARTS = 3 };
 
 static bool serves(const Pod *pod)
 {

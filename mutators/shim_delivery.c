@@ -11,9 +11,7 @@
 #include "workload/shim.h"
 
 /* The user in lastcall's image. */
-enum {
-    INSTALLER_USER = 65532
-};
+enum { INSTALLER_USER = 65532 };
 
 /* With these copied from an app container, the pod keeps its QoS class and its use of quota, and
  * passes every LimitRange that it passed before. */

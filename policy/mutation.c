@@ -35,10 +35,7 @@ static bool is_in_scope(const Pod *pod, Injection injection)
 static bool has_room_for_annotations(const json_t *object)
 {
     /* The API server's limit on all annotations, and more than lastcall ever adds. */
-    enum {
-        MOST_BYTES = 256 * 1024,
-        ADDED_BYTES = 512
-    };
+    enum { MOST_BYTES = 256 * 1024, ADDED_BYTES = 512 };
     size_t bytes = 0;
     TREE_MEMBERS(key, value, TREE_AT(object, "metadata", "annotations"))
         bytes += strlen(key) + json_string_length(value);

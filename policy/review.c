@@ -14,10 +14,7 @@
 #define REVIEW_API_VERSION "admission.k8s.io/v1"
 #define REVIEW_KIND "AdmissionReview"
 
-enum {
-    HTTP_FORBIDDEN = 403,
-    LONGEST_LOGGED_NAME = 256
-};
+enum { HTTP_FORBIDDEN = 403, LONGEST_LOGGED_NAME = 256 };
 
 typedef struct {
     const char *reason;
@@ -68,9 +65,7 @@ static bool is_update(const json_t *review)
 static json_t *parse_with_objects(const char *body, size_t length, Failure *failure)
 {
     /* The API server writes the operation before the objects, so this guess saves a second parse. */
-    enum {
-        HEAD_LENGTH = 2048
-    };
+    enum { HEAD_LENGTH = 2048 };
     static const char mark[] = "\"operation\":\"UPDATE\"";
     if (!memmem(body, length < HEAD_LENGTH ? length : HEAD_LENGTH, mark, sizeof mark - 1)) {
         AUTO_JSON json_t *review = parse(body, length, &review_fields_for_create, failure);

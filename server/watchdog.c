@@ -7,9 +7,7 @@
 #include "host/clock.h"
 #include "host/thread.h"
 
-enum {
-    SWEEP_MS = 1000
-};
+enum { SWEEP_MS = 1000 };
 
 struct Watchdog {
     pthread_mutex_t lock;

@@ -18,9 +18,7 @@
 #include "server/limits.h"
 #include "server/probes.h"
 
-enum {
-    RELOAD_SECONDS = 1
-};
+enum { RELOAD_SECONDS = 1 };
 
 typedef struct {
     const WebhookOptions *options;

@@ -3,9 +3,7 @@
 
 #include "stuck/plan.h"
 
-enum {
-    EVIDENCE_MAX_LINES = 32
-};
+enum { EVIDENCE_MAX_LINES = 32 };
 
 /* What was read about a pod beyond its Situation. All is borrowed, and all but `pod` may be NULL. */
 typedef struct {

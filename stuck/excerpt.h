@@ -5,9 +5,7 @@
 
 #include "base/macros.h"
 
-enum {
-    EXCERPT_MAX_BYTES = 320
-};
+enum { EXCERPT_MAX_BYTES = 320 };
 
 /* A new string: one printable line, cut short with "..." if need be. NULL gives NULL. */
 MUST_USE json_t *excerpt(const char *text);

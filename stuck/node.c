@@ -7,9 +7,7 @@
 #include "base/timestamp.h"
 #include "base/tree.h"
 
-enum {
-    MAX_TAINT_VALUE = 63
-};
+enum { MAX_TAINT_VALUE = 63 };
 
 /* Others' word on why a node is not Ready, the surest first. A notice of preemption says what is
  * about to happen, and so does not prove that it has. */

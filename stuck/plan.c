@@ -1,9 +1,7 @@
 #include "stuck/plan.h"
 
 /* Kueue's annotation means this long past the deadline, on a node that has stopped reporting. */
-enum {
-    KUEUE_RELEASE_AFTER = 60
-};
+enum { KUEUE_RELEASE_AFTER = 60 };
 
 static const char *const step_ids[STEP_COUNT] = {
     [STEP_RECORD] = "record",           [STEP_HAND_BACK] = "hand-back", [STEP_FENCE] = "fence",

@@ -15,9 +15,7 @@
 #define NOTE_RELEASED KEY_PREFIX "released-at"
 #define NOTE_COLLECTED KEY_PREFIX "collected-at"
 
-enum {
-    MAX_ITEMS = 12
-};
+enum { MAX_ITEMS = 12 };
 
 static json_t *time_value(int64_t time)
 {

@@ -5,9 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum {
-    RATE_WINDOW_SECONDS = 60
-};
+enum { RATE_WINDOW_SECONDS = 60 };
 
 Retained *retention_find(const Retention *retention, const char *uid)
 {

@@ -6,9 +6,7 @@
 
 #include "base/macros.h"
 
-enum {
-    SURVIVORS_MAX = 12
-};
+enum { SURVIVORS_MAX = 12 };
 
 /* A new array of the processes in the last report: {"pid", "state", "wchan", "devices", "command"},
  * each but the first optional. If there are too many, those in uninterruptible sleep are kept. */

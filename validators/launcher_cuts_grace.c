@@ -10,9 +10,7 @@
 #include "workload/pre_stop.h"
 
 /* "Well before" is both this many seconds and half of the time that there is. */
-enum {
-    MARGIN_SECONDS = 10
-};
+enum { MARGIN_SECONDS = 10 };
 
 typedef struct {
     const char *name;

@@ -49,9 +49,7 @@ static const char *const shares[] = {
 // clang-format on
 
 /* A domain of 253 characters, a slash and a name of 63. */
-enum {
-    LONGEST_NAME = 317
-};
+enum { LONGEST_NAME = 317 };
 
 static bool matches_any(const char *name, const char *const *patterns)
 {

@@ -7,10 +7,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 
-enum {
-    CONFIG_VERSION = 1,
-    ONE_WEEK = 7 * 24 * 3600
-};
+enum { CONFIG_VERSION = 1, ONE_WEEK = 7 * 24 * 3600 };
 
 static const Setting grace_period_settings[] = {
     /* The rule only ever lengthens the default of 30 s. */

@@ -29,10 +29,7 @@ typedef struct {
     size_t capacity;
 } Findings;
 
-typedef enum {
-    RULE_MUTATOR,
-    RULE_VALIDATOR
-} RuleKind;
+typedef enum { RULE_MUTATOR, RULE_VALIDATOR } RuleKind;
 
 /* What `lastcall explain` prints. */
 typedef struct {

@@ -5,9 +5,7 @@
 #include "base/tree.h"
 #include "workload/accelerator.h"
 
-enum {
-    DEFAULT_GRACE_PERIOD_SECONDS = 30
-};
+enum { DEFAULT_GRACE_PERIOD_SECONDS = 30 };
 
 #define FIELD_GRACE_PERIOD "terminationGracePeriodSeconds"
 

@@ -9,9 +9,7 @@
 #include "workload/command.h"
 
 /* The kubelet allows this long after the signal, however much the hook took. */
-enum {
-    KUBELET_MINIMUM_SECONDS = 2
-};
+enum { KUBELET_MINIMUM_SECONDS = 2 };
 
 /* Statements that have no effect on the workload. */
 static const char *const idle_programs[] = {"true", ":", "exit", "set", "date", "echo", NULL};

@@ -4,9 +4,7 @@
 #include "base/text.h"
 
 /* A reason quotes the user's values, which may be of any length. */
-enum {
-    LONGEST_REASON = 512
-};
+enum { LONGEST_REASON = 512 };
 
 char *report_spec(const Report *report, const char *field)
 {

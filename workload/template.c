@@ -64,10 +64,7 @@ static const struct {
 };
 
 /* These keep the work linear in an object made to have many templates. No real kind is near them. */
-enum {
-    LONGEST_POINTER = 1024,
-    MOST_TEMPLATES_SHARING_METADATA = 16
-};
+enum { LONGEST_POINTER = 1024, MOST_TEMPLATES_SHARING_METADATA = 16 };
 
 /* One step of the way down from the object. */
 typedef struct Step {

@@ -7,9 +7,7 @@
 #include "base/macros.h"
 
 /* In one object. Each earns a patch and findings, so this bounds the memory of an evaluation. */
-enum {
-    MOST_CONTAINERS = 5000
-};
+enum { MOST_CONTAINERS = 5000 };
 
 typedef enum {
     KIND_POD,

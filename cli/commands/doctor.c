@@ -9,9 +9,7 @@
 #include "cli/spool.h"
 
 /* Keys and checks may be added within a version, but none is removed or changes its meaning. */
-enum {
-    FORMAT_VERSION = 1
-};
+enum { FORMAT_VERSION = 1 };
 
 /* Every user may read /version, so a failure here is the kubeconfig's or the network's. */
 static bool check_api_server(Doctor *doctor, Error *error)

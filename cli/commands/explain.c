@@ -6,9 +6,7 @@
 #include "cli/spool.h"
 #include "policy/rules.h"
 
-enum {
-    ID_WIDTH = 28
-};
+enum { ID_WIDTH = 28 };
 
 static void list_rules(const Page *page, RuleKind kind, const char *heading)
 {

@@ -5,9 +5,7 @@
 #include "kube/request.h"
 #include "reaper/step.h"
 
-enum {
-    MAX_ATTEMPTS = 8
-};
+enum { MAX_ATTEMPTS = 8 };
 
 static bool unfence(KubeClient *client, const char *name, Error *error)
 {

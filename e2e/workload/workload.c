@@ -15,11 +15,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum {
-    PORT = 8080,
-    REQUEST_INTERVAL_MS = 200,
-    ANSWER_TIMEOUT_SECONDS = 20
-};
+enum { PORT = 8080, REQUEST_INTERVAL_MS = 200, ANSWER_TIMEOUT_SECONDS = 20 };
 
 static void on_signal(int number)
 {

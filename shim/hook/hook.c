@@ -11,10 +11,7 @@
 #include <elf.h>
 
 /* The kernel follows at most five interpreters, each of which may add an argument of its own. */
-enum {
-    MAX_INTERPRETER_WORDS = 10,
-    MAX_OPTION_WORDS = 16
-};
+enum { MAX_INTERPRETER_WORDS = 10, MAX_OPTION_WORDS = 16 };
 
 typedef struct {
     const char *path;

@@ -5,10 +5,7 @@
 #include "shim/sys/syscall.h"
 
 /* A pod's containers may each run as another user. */
-enum {
-    PROGRAM_MODE = 0555,
-    LOCK_MODE = 0444
-};
+enum { PROGRAM_MODE = 0555, LOCK_MODE = 0444 };
 
 void install_locate(Line *path, const char *name, const char *const *environment)
 {

@@ -9,11 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-    SCRIPT_LIMIT = 64 * 1024
-};
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SCRIPT_LIMIT = 64 * 1024 };
 
 /* What container runtimes give an image that sets none */
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -8,10 +8,7 @@
 #include "shim/names.h"
 #include "shim/sys/syscall.h"
 
-enum {
-    EXIT_FAILED = 1,
-    EXIT_USAGE = 2
-};
+enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
 static int print(const char *text)
 {

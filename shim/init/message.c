@@ -6,9 +6,7 @@
 #include <poll.h>
 #include <time.h>
 
-enum {
-    WRITE_PATIENCE_NS = 100 * 1000 * 1000
-};
+enum { WRITE_PATIENCE_NS = 100 * 1000 * 1000 };
 
 static const struct {
     int number;

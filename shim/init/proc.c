@@ -7,9 +7,7 @@
 #include <poll.h>
 #include <time.h>
 
-enum {
-    COMMAND_PATIENCE_NS = 500 * 1000 * 1000
-};
+enum { COMMAND_PATIENCE_NS = 500 * 1000 * 1000 };
 
 void proc_listing_open(ProcListing *listing, int parent, const char *path)
 {

@@ -7,9 +7,7 @@
 #include "shim/sys/syscall.h"
 
 /* The summary counts them all. */
-enum {
-    MAX_NAMED = 32
-};
+enum { MAX_NAMED = 32 };
 
 /* The main thread often only waits for, or has ended before, the one that hangs in a driver. So this
  * opens a thread in uninterruptible sleep, or else the first that lives. */

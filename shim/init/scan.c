@@ -7,9 +7,7 @@
 
 #include <sys/stat.h>
 
-enum {
-    FIRST_CAPACITY = 64
-};
+enum { FIRST_CAPACITY = 64 };
 
 typedef struct {
     Process *processes;

@@ -9,12 +9,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-enum {
-    NEVER = -1,
-    LOCK_POLL_MS = 50,
-    SIGNALLED_STATUS = 128,
-    LEAST_GRACE_MS = 2000
-};
+enum { NEVER = -1, LOCK_POLL_MS = 50, SIGNALLED_STATUS = 128, LEAST_GRACE_MS = 2000 };
 
 static const SignalSet JOB_CONTROL =
     SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);

@@ -15,9 +15,7 @@ enum {
     STAT_STARTED = 22,
 };
 
-enum {
-    SYSCALL_ARGUMENTS = 6
-};
+enum { SYSCALL_ARGUMENTS = 6 };
 
 static const struct {
     uint64_t number;

@@ -3,16 +3,9 @@
 #include "shim/names.h"
 
 /* In bytes before escaping, which can make four of one. Together they fit a Line. */
-enum {
-    MAX_WAIT_CHANNEL = 64,
-    MAX_DEVICES = 640,
-    MAX_COMMAND = 200
-};
+enum { MAX_WAIT_CHANNEL = 64, MAX_DEVICES = 640, MAX_COMMAND = 200 };
 
-enum {
-    LATEST_FIRST_REPORT_MS = 20000,
-    LAST_REPORT_MARGIN_MS = 3000
-};
+enum { LATEST_FIRST_REPORT_MS = 20000, LAST_REPORT_MARGIN_MS = 3000 };
 
 static bool is_plain(char byte)
 {

@@ -8,9 +8,7 @@
 #include "shim/logic/ptree.h"
 
 /* How long leftovers live on when nobody is waited for any more */
-enum {
-    TURNS_LINGER_MS = 2000
-};
+enum { TURNS_LINGER_MS = 2000 };
 
 typedef struct {
     Effects effects;

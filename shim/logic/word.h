@@ -30,9 +30,7 @@ Word word_token(Word *rest, const char *separators);
 bool word_number(Word word, unsigned base, uint64_t *number);
 
 /* Holds any path, and is the most that a pipe takes in one piece. */
-enum {
-    LINE_CAPACITY = 4096
-};
+enum { LINE_CAPACITY = 4096 };
 
 /* Always terminated. What does not fit is dropped, and `overflowed` says so. */
 typedef struct {

@@ -13,9 +13,7 @@
 #include "kube/lease.h"
 #include "kube/watch.h"
 
-enum {
-    THREAD_COUNT = 12
-};
+enum { THREAD_COUNT = 12 };
 
 static KubeClient *client;
 static KubeLease *lease;

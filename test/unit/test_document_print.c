@@ -3,9 +3,7 @@
 #include "base/yaml_scalar.h"
 #include "test/unit/unit.h"
 
-enum {
-    SEEDS = 5000
-};
+enum { SEEDS = 5000 };
 
 static const char right_to_left_override[] = {'\xe2', '\x80', '\xae', '\0'};
 

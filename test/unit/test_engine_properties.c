@@ -9,9 +9,7 @@
 #include "test/unit/apply_patch.h"
 #include "test/unit/unit.h"
 
-enum {
-    ROUNDS = 1500
-};
+enum { ROUNDS = 1500 };
 
 /* For each field, the values from which one is drawn; it may also be left out. */
 static const char choices_yaml[] =

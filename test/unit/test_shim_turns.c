@@ -5,12 +5,7 @@
 #include "shim/logic/turns.h"
 #include "test/unit/unit.h"
 
-enum {
-    SHIM = 1,
-    CHILD = 2,
-    MAX_PROCESSES = 2048,
-    A_LONG_TIME = 3600 * 1000
-};
+enum { SHIM = 1, CHILD = 2, MAX_PROCESSES = 2048, A_LONG_TIME = 3600 * 1000 };
 
 #define TERM SIGNAL_BIT(SIGTERM)
 #define HANDLER .caught = TERM

@@ -3,9 +3,7 @@
 #include "stuck/plan.h"
 #include "test/unit/unit.h"
 
-enum {
-    DEADLINE = 1000000
-};
+enum { DEADLINE = 1000000 };
 
 static Config config;
 

@@ -8,9 +8,7 @@
 #include "stuck/survivors.h"
 #include "test/unit/unit.h"
 
-enum {
-    NOW = 1000000
-};
+enum { NOW = 1000000 };
 
 TEST(only_the_known_fields_of_the_last_report_are_kept)
 {
