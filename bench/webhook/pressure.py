@@ -4,17 +4,18 @@ import json
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 from harness import REVIEW, hammer, print_table
-from support.pressure import STALLS, cpu_seconds, keep_alive, memory_mib, post, stalled
+from support.pressure import STALLS, cpu_seconds, keep_alive, memory_mib, post, samples, stalled
 from support.reviews import container, padded_review, pod, review
 from support.webhook import Webhook
 
 MILLION = 1_000_000
+REVIEWS = 'lastcall_admission_duration_seconds_count{route="/mutate"}'
 
 
 def ordinary_waits(server: Webhook, goes_on: Callable[[int], bool]) -> str:
@@ -63,12 +64,16 @@ def run(directory: Path) -> None:
 
 
 def soak(directory: Path) -> None:
+    """The connections last, as the API server's do. New ones would land on the threads in another proportion."""
     counts, sizes = [0], []
-    with Webhook(directory) as server:
+    with Webhook(directory) as server, ThreadPoolExecutor(1) as pool:
         while counts[-1] < MILLION:
-            counts.append(counts[-1] + hammer(f"{server.url}/mutate", 10, 64))
-            sizes.append(memory_mib(server.process.pid, "VmRSS"))
-            server.log.write_bytes(b"")
+            load = pool.submit(hammer, f"{server.url}/mutate", 105, 64)
+            while counts[-1] < MILLION and not wait([load], timeout=5).done:
+                sizes.append(memory_mib(server.process.pid, "VmRSS"))
+                counts.append(int(samples(server.get("/metrics").text)[REVIEWS]))
+                server.log.write_bytes(b"")
+            load.result()
     marks = sorted({0, len(sizes) // 4, len(sizes) // 2, len(sizes) - 1})
     print_table(
         ["Requests", *(f"{counts[mark + 1]:,}" for mark in marks)],
