@@ -3,6 +3,7 @@
 #include "policy/review.h"
 #include "test/unit/unit.h"
 
+#define ENVELOPE "\"apiVersion\":\"admission.k8s.io/v1\",\"kind\":\"AdmissionReview\""
 #define GPU_CONTAINER "{\"name\":\"a\",\"resources\":{\"limits\":{\"nvidia.com/gpu\":\"1\"}}}"
 #define POD(metadata, spec)                                                               \
     "{\"apiVersion\":\"v1\",\"kind\":\"Pod\",\"metadata\":{" metadata "},\"spec\":{" spec \
@@ -133,28 +134,24 @@ TEST(annotations_near_their_limit_are_not_pushed_over_it)
     expect(mutating, members, REVIEW_UNCHANGED);
 }
 
+static void expect_error(const char *body)
+{
+    const Config config = config_defaults();
+    CLEANUP(review_free) Review review = {0};
+    Error error = {""};
+    assert_false(review_answer(&config, mutating, body, strlen(body), &review, &error));
+    assert_true(error.message[0] && !strstr(error.message, "secret"));
+}
+
 TEST(what_is_no_review_is_an_error)
 {
-    static const char *const bodies[] = {
-        "",
-        "{",
-        "[]",
-        "null",
-        "{\"a\":1,}",
-        "{} {}",
-        "{\"request\":{\"uid\":\"1\"}}",
-        "{\"apiVersion\":\"admission.k8s.io/v1\",\"kind\":\"AdmissionReview\"}",
-        "{\"apiVersion\":\"admission.k8s.io/v1\",\"kind\":\"AdmissionReview\",\"request\":{\"uid\":secret}}",
-        "{\"apiVersion\":\"admission.k8s.io/"
-        "v1\",\"kind\":\"AdmissionReview\",\"request\":{\"uid\":\"1\",\"object\":{\"kind\":secret}}}",
-    };
-    const Config config = config_defaults();
-    for (size_t i = 0; i < ARRAY_SIZE(bodies); i++) {
-        CLEANUP(review_free) Review review = {0};
-        Error error = {""};
-        assert_false(review_answer(&config, mutating, bodies[i], strlen(bodies[i]), &review, &error));
-        assert_true(error.message[0] && !strstr(error.message, "secret"));
-    }
+    static const char *const bodies[] = {"", "{", "[]", "null", "{\"a\":1,}", "{} {}"};
+    for (size_t i = 0; i < ARRAY_SIZE(bodies); i++)
+        expect_error(bodies[i]);
+    expect_error("{\"request\":{\"uid\":\"1\"}}");
+    expect_error("{" ENVELOPE "}");
+    expect_error("{" ENVELOPE ",\"request\":{\"uid\":secret}}");
+    expect_error("{" ENVELOPE ",\"request\":{\"uid\":\"1\",\"object\":{\"kind\":secret}}}");
 }
 
 int main(void)
