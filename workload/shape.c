@@ -193,11 +193,29 @@ static bool check_pod_has_containers(Checker *checker, const json_t *object, con
                     "List the pod's containers; check the key's spelling and indentation.");
 }
 
+/* No rule reads these, but quotes around one are a common slip that the API server refuses. A
+ * placeholder such as $NODES is left for whatever fills it in. */
+static bool check_counts(Checker *checker, const json_t *object)
+{
+    static const char *const counts[] = {"replicas",     "parallelism",           "completions",
+                                         "backoffLimit", "activeDeadlineSeconds", "ttlSecondsAfterFinished"};
+    for (size_t i = 0; template_kind_class(object) != KIND_CUSTOM && i < ARRAY_SIZE(counts); i++) {
+        const json_t *value = TREE_AT(object, "spec", counts[i]);
+        if (!text_to_integer(json_string_value(value), &(int64_t){0}))
+            continue;
+        move_to(checker, "/spec");
+        tree_append_pointer(&checker->pointer, counts[i]);
+        return check_type(checker, value, JSON_INTEGER);
+    }
+    return true;
+}
+
 bool shape_check(const json_t *object, const Templates *templates, Findings *findings)
 {
     Checker checker = {.findings = findings};
     bool sound = check_path(&checker, object, template_built_in_path(object)) &&
-                 check_pod_has_containers(&checker, object, templates) && check_size(&checker, templates);
+                 check_pod_has_containers(&checker, object, templates) && check_size(&checker, templates) &&
+                 check_counts(&checker, object);
     for (size_t i = 0; sound && i < templates->count; i++)
         sound = check_location(&checker, &templates->items[i].pod, pod_fields) &&
                 check_location(&checker, &templates->items[i].job, job_fields);

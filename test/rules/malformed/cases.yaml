@@ -25,3 +25,7 @@ cases:
     findings: []
   a Pod with no containers:
     {pod: {container: [*trainer]}, findings: [warn /spec/containers], says: is missing}
+  a quoted count:
+    {job: {backoffLimit: "4", template: {spec: {containers: [*trainer]}}}, findings: [warn /spec/backoffLimit]}
+  not a placeholder for one:
+    {job: {parallelism: $NODES, template: {spec: {containers: [*trainer]}}}, findings: []}
