@@ -12,38 +12,44 @@
 // clang-format off
 static const char *const accelerators[] = {
     /* Most names say what they are, in the domain or after it. */
-    "*gpu*", "*tpu", "*tpus*", "*/tpu*", "*-tpu*", "*/npu*", "npu.*", "*npu", "*-npu*", "*xpu*", "*fpga*", "*/vpu*",
-    "*accelerator*",
+    "*gpu*", "*tpu", "*tpus*", "*/tpu*", "tpu.*", "*-tpu*", "*npu", "*/npu*", "npu.*", "*-npu*", "*/vnpu*", "*xpu*",
+    "*fpga*", "*/vpu*", "vpu.*", "*accelerator*",
+    /* A GPU's render node, as generic device plugins offer it. */
+    "*/dri", "*/dri-*",
     /* NVIDIA's MIG slices, and cards that a device plugin names after their model or chip. */
     "nvidia.com/mig*", "nvidia.com/a1?", "nvidia.com/a1?-*", "nvidia.com/a1?.*", "nvidia.com/a10g*", "nvidia.com/a2",
     "nvidia.com/a30*", "nvidia.com/a40*", "nvidia.com/a?000*", "nvidia.com/??00*", "nvidia.com/h20*",
     "nvidia.com/g??00*", "nvidia.com/g?1??*", "nvidia.com/tu1??*", "nvidia.com/ad1??*", "nvidia.com/l4*",
     "nvidia.com/l20*", "nvidia.com/t4*", "nvidia.com/*rtx*", "nvidia.com/*tesla*", "nvidia.com/*geforce*",
     "nvidia.com/k80", "nvidia.com/p4", "nvidia.com/p40", "nvidia.com/grid*", "nvidia.com/nvidia*",
+    "instaslice.redhat.com/mig-*", "mig.das.com/*",
     /* AMD's partitions and models. */
-    "amd.com/?px_nps*", "amd.com/mi???*", "amd.com/*alveo*",
+    "amd.com/?px_nps*", "amd.com/mi???*", "amd.com/apu", "amd.com/dcu", "amd.com/xdna", "amd.com/*alveo*",
+    "amd.com/xilinx*", "amd.com/ama_*",
+    /* Vendors whose domains may hold other devices too. */
     "aws.amazon.com/neuron*", "aws.amazon.com/inferentia*", "aws.amazon.com/trainium*",
     "huawei.com/*ascend*", "*/gaudi*", "ibm.com/spyre*", "ibm.com/aiu*", "qualcomm.com/qaic*",
     "alibabacloud.com/ppu*", "aliyun.com/ppu*", "tencent.com/vcuda*", "baidu.com/*kunlun*", "nec.com/ve",
-    "microsoft.com/directx", "microsoft.com/maia*", "xilinx.com/*u??*", "xilinx.com/ama*", "*/coral*",
-    "rockchip.com/*npu*",
+    "microsoft.com/directx", "directx.microsoft.com/*", "microsoft.com/maia*", "xilinx.com/*u??*", "xilinx.com/ama*",
+    "*/coral*", "rockchip.com/*npu*", "preferred.jp/mncore*", "verisilicon.com/solios*",
     /* Vendors that make nothing else. */
     "*axelera.ai/*", "*biren*/*", "*cambricon.com/*", "*cerebras.*/*", "*d-matrix.ai/*", "*deepx.ai/*",
     "*denglin*/*", "*enflame*/*", "*furiosa.ai/*", "*graphcore.ai/*", "*groq.com/*", "*habana.ai/*", "*hailo.ai/*",
     "*hygon.com/*", "*iluvatar.*/*", "*kunlunxin.com/*", "*metax-tech.com/*", "*mthreads.com/*",
     "*moffett.ai/*", "*rebellions.ai/*", "*sambanova.*/*", "*sophgo.com/*", "*tenstorrent.com/*", "*vastai*/*",
+    "hyperaccel.ai/*", "lynxi.com/*", "netint.ca/*",
     NULL,
 };
 
-/* Network devices, settings and exporters' handles that share an accelerator's domain or name. */
+/* Network devices, a card's other functions, settings and onlookers' handles that look like accelerators. */
 static const char *const lookalikes[] = {
     "*rdma*", "*/efa", "*hostdev*", "*sriov*", "*roce", "*/roce*", "*infiniband*", "*mlnx*", "*-nic", "*/nic*",
-    "*gpudirect*", "networking.gke.io*", "*/priority", "*monitoring",
+    "*gpudirect*", "networking.gke.io*", "*nvswitch*", "*_audio_*", "*/priority", "*monitoring", "*.visibility",
     NULL,
 };
 
 static const char *const shares[] = {
-    "*mem*", "*core", "*cores", "*percent*", "*ratio", "*millicores", "*tiles",
+    "*mem*", "*core", "*cores", "*-core-*", "*percent*", "*ratio", "*tiles", "*.units",
     NULL,
 };
 // clang-format on
@@ -71,6 +77,9 @@ bool accelerator_is_resource(const Config *config, const char *name)
 
 bool accelerator_counts_devices(const char *name)
 {
+    /* Koordinator counts this one in hundredths. */
+    if (text_equal(name, "koordinator.sh/gpu"))
+        return false;
     /* A NeuronCore is handed out whole. */
     return text_ends_with(name, "/neuroncore") || !matches_any(text_base_name(name), shares);
 }

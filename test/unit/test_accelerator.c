@@ -7,24 +7,67 @@
 TEST(the_long_tail_is_known)
 {
     static const char *const names[] = {
-        "nvidia.com/gpu",           "nvidia.com/gpu.shared",
-        "nvidia.com/mig-1g.10gb",   "nvidia.com/gpumem",
-        "nvidia.com/A100",          "nvidia.com/GA102GL_A10",
-        "nvidia.com/pgpu",          "amd.com/gpu",
-        "amd.com/cpx_nps4",         "gpu.intel.com/i915",
-        "gpu.intel.com/xe",         "npu.intel.com/accel",
-        "habana.ai/gaudi",          "google.com/tpu",
-        "cloud-tpus.google.com/v3", "aws.amazon.com/neuroncore",
-        "huawei.com/Ascend910B",    "huawei.com/npu",
-        "cambricon.com/vmlu",       "hygon.com/dcunum",
-        "metax-tech.com/sgpu",      "enflame.com/vgcu",
-        "kunlunxin.com/xpu",        "mthreads.com/vgpu",
-        "iluvatar.ai/vgpu",         "birentech.com/gpu",
-        "volcano.sh/vgpu-number",   "aliyun.com/gpu-mem",
-        "tencent.com/vcuda-core",   "koordinator.sh/gpu-core",
-        "furiosa.ai/rngd",          "rebellions.ai/ATOM",
-        "ibm.com/spyre_pf",         "qualcomm.com/qaic",
-        "graphcore.ai/ipu",         "xilinx.com/fpga-u250",
+        "nvidia.com/gpu",
+        "nvidia.com/gpu.shared",
+        "nvidia.com/mig-1g.10gb",
+        "nvidia.com/gpumem",
+        "nvidia.com/A100",
+        "nvidia.com/GA102GL_A10",
+        "nvidia.com/pgpu",
+        "amd.com/gpu",
+        "amd.com/cpx_nps4",
+        "gpu.intel.com/i915",
+        "gpu.intel.com/xe",
+        "npu.intel.com/accel",
+        "habana.ai/gaudi",
+        "google.com/tpu",
+        "cloud-tpus.google.com/v3",
+        "aws.amazon.com/neuroncore",
+        "huawei.com/Ascend910B",
+        "huawei.com/npu",
+        "cambricon.com/vmlu",
+        "hygon.com/dcunum",
+        "metax-tech.com/sgpu",
+        "enflame.com/vgcu",
+        "kunlunxin.com/xpu",
+        "mthreads.com/vgpu",
+        "iluvatar.ai/vgpu",
+        "birentech.com/gpu",
+        "volcano.sh/vgpu-number",
+        "aliyun.com/gpu-mem",
+        "tencent.com/vcuda-core",
+        "koordinator.sh/gpu-core",
+        "furiosa.ai/rngd",
+        "rebellions.ai/ATOM",
+        "ibm.com/spyre_pf",
+        "qualcomm.com/qaic",
+        "graphcore.ai/ipu",
+        "xilinx.com/fpga-u250",
+        "preferred.jp/mncore2",
+        "lynxi.com/device",
+        "hyperaccel.ai/lpu",
+        "vpu.intel.com/hddl",
+        "tpu.bitmain.com/bm1684",
+        "huawei.com/vnpu-number",
+        "instaslice.redhat.com/mig-1g.5gb",
+        "mig.das.com/1g.5gb",
+        "amd.com/apu",
+        "amd.com/dcu",
+        "amd.com/xdna",
+        "amd.com/ama_u30",
+        "amd.com/xilinx_u55c_gen3x16_xdma_base_3-0",
+        "directx.microsoft.com/compute",
+        "directx.microsoft.com/display",
+        "squat.ai/dri",
+        "devic.es/dri-render",
+        "netint.ca/Quadra",
+        "verisilicon.com/solios",
+        "mobilint.com/npu",
+        "deepx.ai/dx-m1",
+        "rockchip.com/rknpu",
+        "tecorigin.com/gpucore",
+        "baidu.com/v100_32g_cgpu",
+        "nvidia.com/GH100_H100_SXM5_80GB",
     };
     const Config config = config_defaults();
     for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -55,6 +98,19 @@ TEST(other_resources_are_not_accelerators)
         "example.com/input",
         "sgx.intel.com/epc",
         "kubernetes.io/batch-cpu",
+        "nvidia.com/GH100_H100_NVSWITCH",
+        "nvidia.com/GA102_HIGH_DEFINITION_AUDIO_CONTROLLER",
+        "nvidia.com/bf_sf",
+        "nvidia.com/cx7_qsfp",
+        "device.gpustack.ai/nvidia.visibility",
+        "device.gpustack.ai/rdma.shared",
+        "amd.com/vnic",
+        "intel.com/ipu",
+        "intel.com/intel_fec_acc100",
+        "dsa.intel.com/wq-user-dedicated",
+        "akri.sh/akri-onvif",
+        "example.com/drive",
+        "example.com/migration",
     };
     const Config config = config_defaults();
     for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -77,7 +133,12 @@ TEST(shares_are_not_devices)
     assert_true(accelerator_counts_devices("nvidia.com/gpu"));
     assert_true(accelerator_counts_devices("aws.amazon.com/neuroncore"));
     assert_false(accelerator_counts_devices("nvidia.com/gpumem"));
+    assert_true(accelerator_counts_devices("preferred.jp/mncore2"));
+    assert_true(accelerator_counts_devices("koordinator.sh/gpu.shared"));
     assert_false(accelerator_counts_devices("volcano.sh/vgpu-cores"));
+    assert_false(accelerator_counts_devices("tke.cloud.tencent.com/qgpu-core-greedy"));
+    assert_false(accelerator_counts_devices("nvidia.com/gpu.sliced.units"));
+    assert_false(accelerator_counts_devices("koordinator.sh/gpu"));
 }
 
 TEST(quantities_have_units)
