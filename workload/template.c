@@ -26,17 +26,13 @@ static const BuiltInKind built_in_kinds[] = {
     {"v1", "PodTemplate", KIND_BUILT_IN, {"template", "spec"}},
 };
 
-/* API versions whose lists of containers are patterns, values, defaults or copies, and give no pods. */
+/* API versions whose lists of containers are patterns, values, defaults, copies or not in a pod's form. */
 static const char *const groups_without_pods[] = {
-    "*kyverno.io/*",
-    "*.gatekeeper.sh/*",
-    "*.fluxcd.io/*",
-    "kustomize.config.k8s.io/*",
-    "apiextensions.*/*",
-    "template.openshift.io/*",
-    "kueue.x-k8s.io/*",
-    "metrics.k8s.io/*",
-    NULL,
+    "*kyverno.io/*",        "*.gatekeeper.sh/*",
+    "*.fluxcd.io/*",        "kustomize.config.k8s.io/*",
+    "apiextensions.*/*",    "template.openshift.io/*",
+    "kueue.x-k8s.io/*",     "metrics.k8s.io/*",
+    "flux-framework.org/*", NULL,
 };
 
 /* Pod specs whose pods are made by a batch/v1 Job, wherever these lie in an object. */
@@ -56,6 +52,7 @@ static const struct {
 } restart_policies[] = {
     {"Ray*", "*/submitterPodTemplate/spec", "Never"},
     {"Ray*", "*", NULL},
+    {"DaskJob", "*/cluster/spec/*", NULL},
     {"*", "*/replicatedJobs/*", "OnFailure"},
     {"*", "*ReplicaSpecs/*", "Never"},
     {"*Workflow*", "*", "Never"},

@@ -23,6 +23,10 @@ cases:
     metadata: {annotations: null}
     pod: {volumes: null, initContainers: null, containers: [{<<: *trainer, env: null, lifecycle: null, volumeMounts: null}]}
     findings: []
+  not a MiniCluster, whose containers have a form of their own:
+    object: {apiVersion: flux-framework.org/v1alpha2, kind: MiniCluster, spec: {containers: [{image: app, command: app --fast}]}}
+    findings: []
+    pods: []
   a Pod with no containers:
     {pod: {container: [*trainer]}, findings: [warn /spec/containers], says: is missing}
   a quoted count:

@@ -48,3 +48,9 @@ cases:
       kind: RayJob
       spec: {rayClusterSpec: {headGroupSpec: {template: {spec: *rank}}}, submitterPodTemplate: {spec: *rank}}
     pods: [{/spec/containers/0/lifecycle/preStop/sleep/seconds: 5}, {/spec/containers/0/lifecycle: null}]
+  knows that a DaskJob's cluster is long-lived:
+    object:
+      apiVersion: kubernetes.dask.org/v1
+      kind: DaskJob
+      spec: {job: {spec: *rank}, cluster: {spec: {scheduler: {spec: *rank}}}}
+    pods: [{/spec/containers/0/lifecycle: null}, {/spec/containers/0/lifecycle/preStop/sleep/seconds: 5}]
