@@ -23,21 +23,47 @@ def namespace(installed, make_namespace):
 
 
 @pytest.fixture
-def unnoticed(cluster, workloads, namespace, figure):
-    """A block during which every new GPU pod must be mutated, validated and admitted."""
+def never_refused(cluster, workloads, namespace, figure):
+    """A block during which every new GPU pod must be admitted."""
 
     @contextmanager
     def block(title):
-        failed_before = failed_open(cluster)
         with Stream(cluster, namespace, workloads.spec(SLEEP, gpu=True)) as stream:
             yield stream
         total = len(stream.admitted) + len(stream.refused)
         figure(title, "", f"{len(stream.refused)} refused, {len(stream.unmutated)} unmutated of {total} pods")
         assert stream.refused == []
+
+    return block
+
+
+@pytest.fixture
+def unnoticed(cluster, never_refused):
+    """A block during which every new GPU pod must be mutated and validated as well."""
+
+    @contextmanager
+    def block(title):
+        failed_before = failed_open(cluster)
+        with never_refused(title) as stream:
+            yield stream
         assert stream.unmutated == []
         assert failed_open(cluster) == failed_before
 
     return block
+
+
+def crash(cluster, replica):
+    """Sends SIGKILL from the node, and waits until the kubelet has restarted the container."""
+    (status,) = cluster.api.get(replica)["status"]["containerStatuses"]
+    container = status["containerID"].rpartition("/")[2]
+    script = f"kill -KILL $(grep -ls {container} /proc/[0-9]*/cgroup | cut -d/ -f3)"
+    cluster.run("docker", "exec", replica["spec"]["nodeName"], "sh", "-ec", script)
+
+    def restarted():
+        (current,) = cluster.api.get(replica)["status"]["containerStatuses"]
+        return current["restartCount"] > status["restartCount"] and current["ready"]
+
+    eventually(restarted, "the replica to restart")
 
 
 def set_failure_policy(cluster, policy):
@@ -55,13 +81,21 @@ def authorities(release):
     return set(context.get_ca_certs(binary_form=True))
 
 
-def test_killing_a_replica(cluster, installed, unnoticed):
-    # The API server reuses one connection, so only killing each in turn is sure to hit its peer.
+def test_deleting_a_replica(cluster, installed, unnoticed):
+    # The API server reuses one connection, so only deleting each in turn is sure to hit its peer.
     with unnoticed("Each replica deleted in turn"):
         for replica in installed.replicas():
             cluster.api.delete(replica)
             eventually(lambda gone=replica: not cluster.api.find(gone), "the replica to go")
             installed.wait_serving()
+
+
+def test_a_crash_of_a_replica(cluster, installed, never_refused):
+    """The API server does not retry a call, so those sent to a dead replica fail open."""
+    with never_refused("Each replica killed with SIGKILL in turn") as stream:
+        for replica in installed.replicas():
+            crash(cluster, replica)
+    assert has_shim(stream.admitted[-1])
 
 
 def test_a_forced_ca_rotation(cluster, installed, unnoticed):

@@ -70,4 +70,6 @@ def run(directory: Path) -> None:
         return [name, cost(name, 1), cost(name, 64), f"{peaks[name]:.1f} ({peaks[name] / peaks['lastcall']:.1f}x)"]
 
     print_table(["Server", "CPU µs a request, 1 connection", "64 connections", "Peak MiB"], map(row, servers))
-    print(f"With self-managed certificates lastcall peaks at {self_managed_peak(directory):.1f} MiB.")
+    managed = self_managed_peak(directory)
+    ratio = peaks["OPA, GOGC=800"] / managed
+    print(f"With self-managed certificates lastcall peaks at {managed:.1f} MiB; OPA, GOGC=800 is {ratio:.1f}x that.")
