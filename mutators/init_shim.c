@@ -77,7 +77,7 @@ static void wrap_command(Pod *pod, Container *container, const char *options, co
     json_object_set_new(pod_edit_container(pod, container), "command", command);
     report_add(report, LEVEL_CHANGE, report_container(report, container, "/command"), TO_SKIP(RULE_INIT_SHIM),
                "the shim delivers the stop signal in \"%s\" and waits for the real workload",
-               container->name);
+               container->label);
 }
 
 static void add_variable(Pod *pod, Container *container, const char *name, const char *value,
@@ -123,7 +123,7 @@ static void mutate(Pod *pod, const Report *report)
         obstacle = shim_container_obstacle(pod, container);
         if (obstacle)
             report_add(report, LEVEL_SKIP, report_container(report, container, obstacle->field),
-                       obstacle->fix, "no shim in \"%s\", since %s", container->name, obstacle->reason);
+                       obstacle->fix, "no shim in \"%s\", since %s", container->label, obstacle->reason);
         else
             wrap(pod, container, plan.mains_hold_lock, report);
     }

@@ -41,7 +41,7 @@ static void mutate(Pod *pod, const Report *report)
                             json_pack("{s:{s:I}}", "sleep", "seconds", (json_int_t)seconds));
         report_add(report, LEVEL_CHANGE, report_container(report, container, "/lifecycle/preStop"),
                    TO_SKIP(RULE_PRE_STOP),
-                   "keeps \"%s\" up for %" PRId64 " s while the pod's endpoint is removed", container->name,
+                   "keeps \"%s\" up for %" PRId64 " s while the pod's endpoint is removed", container->label,
                    seconds);
     }
 }

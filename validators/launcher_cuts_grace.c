@@ -144,7 +144,7 @@ static void check(const Pod *pod, const Report *report)
             report_add(report, report->level, report_container(report, container, "/command"), fix,
                        "%s in \"%s\" cuts its work off after %" PRId64 " s, though the pod allows %" PRId64
                        " s",
-                       launcher->name, container->name, limit, time_left);
+                       launcher->name, container->label, limit, time_left);
         }
     }
 }

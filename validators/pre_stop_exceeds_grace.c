@@ -20,7 +20,7 @@ static void check(const Pod *pod, const Report *report)
         report_add(report, report->level, report_container(report, container, "/lifecycle/preStop"), fix,
                    "\"%s\" sleeps for %" PRId64 " s of a grace period of %" PRId64
                    " s, which leaves no time to stop",
-                   container->name, sleep, grace_period);
+                   container->label, sleep, grace_period);
     }
 }
 

@@ -13,17 +13,17 @@ static void check(const Pod *pod, const Report *report)
         const Obstacle *obstacle = shim_container_obstacle(pod, container);
         if (obstacle && obstacle->kind == OBSTACLE_UNNEEDED)
             continue;
-        AUTO_FREE char *name = text_printable(container->name);
+        AUTO_FREE char *name = text_printable(*container->name ? container->name : "NAME");
         AUTO_FREE char *fix = text_format(
             "Have lastcall inject its shim (label the namespace " LABEL_INJECT "=enabled), or run the "
             "program directly under an init such as tini.\n"
-            "Or, if the program is PID 1 and handles SIGTERM, say so in the pod's annotations:\n"
+            "Or, if the program is PID 1 and handles SIGTERM, %ssay so in the pod's annotations:\n"
             "  " ANNOTATION_HANDLES_SIGTERM ": \"%s\"",
-            name);
+            *container->name ? "" : "name the container and ", name);
         /* A claim may be for something else, even beside another container's GPU. */
         const Level level = container->accelerator == ACCELERATOR_CLAIM ? LEVEL_WARN : report->level;
         report_add(report, level, report_container(report, container, "/command"), fix,
-                   "nothing ensures that the stop signal reaches the workload in \"%s\"", container->name);
+                   "nothing ensures that the stop signal reaches the workload in \"%s\"", container->label);
     }
 }
 

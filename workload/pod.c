@@ -14,6 +14,7 @@ static void add_container(Pod *pod, const json_t *json, size_t index, bool is_si
         .json = json,
         .written = json,
         .name = name ? name : "",
+        .label = name ? name : "(unnamed)",
         .is_sidecar = is_sidecar,
         .index = index,
         .written_index = index,

@@ -14,6 +14,7 @@ typedef struct {
     const json_t *json;
     const json_t *written; /* Before any edit. */
     const char *name;      /* Never NULL. */
+    const char *label;     /* The name in messages. Knative's templates may have none. */
     bool is_sidecar;
     size_t index; /* In its list. */
     size_t written_index;

@@ -7,6 +7,10 @@ cases:
     pod: {containers: [*trainer, {name: logs}]}
     findings: &rejected [reject /spec/containers/0/command]
     says: 'lastcall.dev/handles-sigterm: "trainer"'
+  asks for a name where a template has none:
+    object: {apiVersion: serving.knative.dev/v1, kind: Service, spec: {template: {spec: {containers: [{resources: *gpu}]}}}}
+    findings: [reject /spec/template/spec/containers/0/command]
+    says: name the container
   passes the annotation:
     {metadata: {annotations: {lastcall.dev/handles-sigterm: trainer}}, pod: {containers: [*trainer]}, findings: []}
   passes the shim:
