@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "kube/proxy.h"
 
 static void url_cleanup(CURLU **url)
 {
@@ -22,22 +23,6 @@ static char *url_part(CURLU *url, CURLUPart part)
     return copy;
 }
 
-static bool is_loopback(const char *host)
-{
-    return text_equal(host, "localhost") || text_equal(host, "[::1]") ||
-           (text_starts_with(host, "127.") && host[strspn(host, "0123456789.")] == '\0');
-}
-
-/* Go's choice, so that we go where kubectl goes. libcurl's own would use ALL_PROXY, and would
- * send loopback through the proxy too. It still applies NO_PROXY. */
-static const char *ambient_proxy(bool secure, const char *host)
-{
-    const char *proxy = getenv(secure ? "HTTPS_PROXY" : "HTTP_PROXY");
-    if (!proxy || !*proxy)
-        proxy = getenv(secure ? "https_proxy" : "http_proxy");
-    return proxy && !is_loopback(host) ? proxy : "";
-}
-
 /* Go leaves name resolution to a SOCKS proxy, which libcurl spells socks5h. */
 static char *spell_proxy(const char *proxy)
 {
@@ -52,7 +37,8 @@ bool kube_route_plan(const KubeConfig *config, KubeRoute *route, Error *error)
         return error_set(error, "the server \"%s\" is not a URL such as https://HOST:PORT", config->server);
     const bool secure = text_starts_with(config->server, "https://");
     AUTO_FREE char *host = url_part(url, CURLUPART_HOST);
-    route->proxy = spell_proxy(config->proxy_url ? config->proxy_url : ambient_proxy(secure, host));
+    AUTO_FREE char *port = url_part(url, CURLUPART_PORT);
+    route->proxy = spell_proxy(config->proxy_url ? config->proxy_url : kube_proxy_for(secure, host, port));
 
     const char *name = config->tls_server_name;
     if (!name || !secure) {
@@ -60,7 +46,6 @@ bool kube_route_plan(const KubeConfig *config, KubeRoute *route, Error *error)
         return true;
     }
     /* libcurl checks the certificate against the URL's host, so the real one moves out of the URL. */
-    AUTO_FREE char *port = url_part(url, CURLUPART_PORT);
     AUTO_FREE char *prefix = url_part(url, CURLUPART_PATH);
     AUTO_FREE char *new_host = strchr(name, ':') ? text_format("[%s]", name) : text_copy(name);
     route->base_url = text_format("https://%s:%s%s", new_host, port, text_equal(prefix, "/") ? "" : prefix);

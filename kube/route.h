@@ -11,7 +11,7 @@ typedef struct {
     char *host_header;
 } KubeRoute;
 
-/* Reads HTTPS_PROXY or HTTP_PROXY, unless the config names a proxy. */
+/* Takes the environment's proxy, unless the config names one. */
 MUST_USE bool kube_route_plan(const KubeConfig *config, KubeRoute *route, Error *error);
 /* Safe after a failure too. */
 void kube_route_free(KubeRoute *route);

@@ -116,8 +116,7 @@ static bool set_route(KubeTransfer *transfer, const KubeConfig *config, const ch
     curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     if (config->compress)
         curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
-    if (config->proxy_url)
-        curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(handle, CURLOPT_NOPROXY, ""); /* The route has taken NO_PROXY into account. */
     return (!route->connect_to || add_line(&transfer->connect_to, "%s", route->connect_to)) &&
            curl_easy_setopt(handle, CURLOPT_CONNECT_TO, transfer->connect_to) == CURLE_OK &&
            curl_easy_setopt(handle, CURLOPT_PROXY, route->proxy) == CURLE_OK &&

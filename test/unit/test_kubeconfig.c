@@ -13,6 +13,7 @@
 
 #define AUTO_CONFIG CLEANUP(kube_config_free)
 #define SERVER "server: 'https://api.test'"
+#define PROXY "http://proxy.test"
 #define EXEC "apiVersion: client.authentication.k8s.io/v1"
 
 static bool resolve(const char *cluster, const char *user, KubeConfig *config, Error *error)
@@ -98,19 +99,37 @@ TEST(the_first_file_to_define_a_name_keeps_it)
 TEST(the_proxy_is_chosen_as_go_chooses_it)
 {
     static const struct {
-        const char *cluster, *proxy;
+        const char *cluster, *no_proxy, *proxy;
     } cases[] = {
-        {SERVER, "http://proxy.test"},
-        {"server: 'https://127.example.test'", "http://proxy.test"},
-        {"server: 'https://127.0.0.1:6443'", ""},
-        {"server: 'https://[::1]'", ""},
-        {"server: 'https://localhost', proxy-url: 'socks5://a.test:1'", "socks5h://a.test:1"},
+        {SERVER, "", PROXY},
+        {"server: 'https://127.example.test'", "", PROXY},
+        {"server: 'https://127.0.0.1:6443'", "", ""},
+        {"server: 'https://[::1]'", "", ""},
+        {"server: 'https://localhost', proxy-url: 'socks5://a.test:1'", "*", "socks5h://a.test:1"},
+        {SERVER, "other.test, *", ""},
+        {SERVER, "API.test", ""},
+        {SERVER, "test", ""},
+        {SERVER, ".test", ""},
+        {SERVER, "*.test", ""},
+        {SERVER, "api.test:443", ""},
+        {SERVER, "pi.test,.api.test,*.api.test,api.test:6443,:443,:,[,/", PROXY},
+        {SERVER ", tls-server-name: other.test", "api.test", ""},
+        {SERVER ", tls-server-name: other.test", "other.test", PROXY},
+        {"server: 'https://192.0.2.130:6443'", "192.0.2.130:6443", ""},
+        {"server: 'https://192.0.2.130'", "192.0.2.128/25", ""},
+        {"server: 'https://192.0.2.130'", "192.0.2.0/25,192.0.2.130/33,192.0.2.13,2.130,::/0", PROXY},
+        {"server: 'https://[2001:db8::1]'", "2001:db8:0::1", ""},
+        {"server: 'https://[2001:db8::1]'", "[2001:db8::1]:443", ""},
+        {"server: 'https://[2001:db8::1]'", "2001:db8::/32", ""},
+        {"server: 'https://[2001:db8::1]'", "[2001:db8::1]:6443,2001:db9::/32,0.0.0.0/0", PROXY},
     };
-    setenv("HTTPS_PROXY", "http://proxy.test", 1);
+    setenv("HTTPS_PROXY", PROXY, 1);
+    unsetenv("no_proxy");
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         AUTO_CONFIG KubeConfig config = {0};
         CLEANUP(kube_route_free) KubeRoute route = {0};
         Error error;
+        setenv("NO_PROXY", cases[i].no_proxy, 1);
         assert_true(resolve(cases[i].cluster, "", &config, &error) &&
                     kube_route_plan(&config, &route, &error));
         assert_string_equal(route.proxy, cases[i].proxy);
