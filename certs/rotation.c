@@ -2,6 +2,7 @@
 
 typedef enum {
     HEALTH_UNUSABLE,
+    HEALTH_EARLY,  /* Not valid yet: whoever made it had a clock that was ahead. */
     HEALTH_AGEING, /* In the last third of its life. */
     HEALTH_GOOD,
 } Health;
@@ -12,18 +13,22 @@ static Health health_of(const Pair *pair, int64_t now)
     Error ignored;
     if (!pair_inspect(pair, &validity, &ignored) || now >= validity.not_after)
         return HEALTH_UNUSABLE;
+    if (now < validity.not_before)
+        return HEALTH_EARLY;
     const int64_t lifetime = validity.not_after - validity.not_before;
     return now >= validity.not_after - lifetime / 3 ? HEALTH_AGEING : HEALTH_GOOD;
 }
 
 static bool needs_renewal(const Keyring *keyring, const RotationContext *context)
 {
-    if (health_of(&keyring->serving, context->now) != HEALTH_GOOD ||
+    const Health serving = health_of(&keyring->serving, context->now);
+    if (serving == HEALTH_UNUSABLE || serving == HEALTH_AGEING ||
         !pair_signed_by(&keyring->serving, &keyring->authority))
         return true;
-    /* During a rollout replicas may want different names. The newcomer wins, and the others do not fight back
-     * at once. */
-    return (context->starting || context->settled) && !pair_covers(&keyring->serving, context->names);
+    /* Replicas may disagree on the time, or during a rollout on the names. The newcomer wins, and the others
+     * do not fight back at once. */
+    return (context->starting || context->settled) &&
+           (serving == HEALTH_EARLY || !pair_covers(&keyring->serving, context->names));
 }
 
 RotationStep rotation_decide(const Keyring *keyring, const RotationContext *context)
@@ -35,9 +40,10 @@ RotationStep rotation_decide(const Keyring *keyring, const RotationContext *cont
         return ROTATION_RENEW;
     if (keyring->previous.certificate)
         return context->settled ? ROTATION_RETIRE : ROTATION_NONE;
-    if (health_of(&keyring->next, context->now) != HEALTH_UNUSABLE)
+    const Health next = health_of(&keyring->next, context->now);
+    if (next == HEALTH_GOOD || next == HEALTH_AGEING)
         return context->settled ? ROTATION_PROMOTE : ROTATION_NONE;
-    return authority == HEALTH_AGEING || keyring->next.certificate ? ROTATION_STAGE : ROTATION_NONE;
+    return authority != HEALTH_GOOD || keyring->next.certificate ? ROTATION_STAGE : ROTATION_NONE;
 }
 
 Validity rotation_validity(int64_t now, int64_t lifetime)

@@ -95,6 +95,33 @@ TEST(replicas_that_want_other_names_do_not_fight)
     assert_int_equal(advance(&keyring, on_day(1, true)), ROTATION_RENEW);
 }
 
+/* A node may boot with a wrong clock. What it issues then would be distrusted long after the clock is right.
+ */
+TEST(a_serving_pair_from_the_future_is_replaced)
+{
+    AUTO_KEYRING Keyring keyring = created();
+    assert_int_equal(advance(&keyring, on_day(200, false)), ROTATION_RENEW);
+    assert_int_equal(advance(&keyring, on_day(1, false)), ROTATION_NONE);
+    assert_int_equal(advance(&keyring, on_day(1, true)), ROTATION_RENEW);
+    assert_int_equal(advance(&keyring, on_day(1, true)), ROTATION_NONE);
+}
+
+TEST(an_authority_from_the_future_is_replaced_and_never_promoted)
+{
+    AUTO_KEYRING Keyring keyring = {0};
+    Error error;
+    const RotationContext ahead = on_day(30, false);
+    assert_int_equal(advance(&keyring, ahead), ROTATION_CREATE);
+    assert_int_equal(advance(&keyring, on_day(0, true)), ROTATION_RENEW);
+    assert_int_equal(advance(&keyring, on_day(0, true)), ROTATION_STAGE);
+    assert_true(rotation_apply(&keyring, ROTATION_STAGE, &ahead, &error));
+    assert_int_equal(advance(&keyring, on_day(0, true)), ROTATION_STAGE);
+    assert_int_equal(advance(&keyring, on_day(0, true)), ROTATION_PROMOTE);
+    assert_int_equal(advance(&keyring, on_day(0, true)), ROTATION_RETIRE);
+    assert_int_equal(advance(&keyring, on_day(0, true)), ROTATION_NONE);
+    assert_int_equal(advance(&keyring, ahead), ROTATION_NONE);
+}
+
 TEST(damage_is_mended)
 {
     AUTO_KEYRING Keyring keyring = created();
@@ -118,6 +145,8 @@ int main(void)
         cmocka_unit_test(each_step_of_a_rotation_waits_for_the_one_before),
         cmocka_unit_test(twelve_years_pass_with_no_gap),
         cmocka_unit_test(replicas_that_want_other_names_do_not_fight),
+        cmocka_unit_test(a_serving_pair_from_the_future_is_replaced),
+        cmocka_unit_test(an_authority_from_the_future_is_replaced_and_never_promoted),
         cmocka_unit_test(damage_is_mended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
