@@ -69,8 +69,20 @@ static bool check_existing(const Pair *authority, const Pair *serving, int64_t n
     return true;
 }
 
+/* A certificate is trusted only while its authority is, and its own date is the one that gets watched. */
+static bool issue_within(Pair *serving, const Pair *authority, const char *const *names, Validity *validity,
+                         Error *error)
+{
+    Validity limit;
+    if (!pair_inspect(authority, &limit, error))
+        return false;
+    if (validity->not_after > limit.not_after)
+        validity->not_after = limit.not_after;
+    return pair_issue_serving(serving, authority, names, *validity, error);
+}
+
 bool folder_issue(const char *folder, const char *const *names, int64_t now, int64_t lifetime_seconds,
-                  Error *error)
+                  Validity *validity, Error *error)
 {
     AUTO_PAIR Pair authority = {0};
     AUTO_PAIR Pair serving = {0};
@@ -87,6 +99,7 @@ bool folder_issue(const char *folder, const char *const *names, int64_t now, int
         (!pair_issue_authority(&authority, rotation_validity(now, authority_lifetime), error) ||
          !make_folder(folder, error) || !write_pair(folder, "ca", &authority, error)))
         return false;
-    return pair_issue_serving(&serving, &authority, names, rotation_validity(now, lifetime_seconds), error) &&
+    *validity = rotation_validity(now, lifetime_seconds);
+    return issue_within(&serving, &authority, names, validity, error) &&
            write_pair(folder, "tls", &serving, error);
 }

@@ -38,12 +38,13 @@ static bool write_folder(const Arguments *arguments, Error *error)
     if (!text_to_integer(days_text, &days) || days < 1 || days > MOST_DAYS)
         return error_set(error, "--days takes a number from 1 to %d, not \"%s\"", MOST_DAYS, days_text);
     AUTO_FREE const char **names = serving_names(arguments, "name", NULL, error);
-    const int64_t now = clock_now();
-    if (!names || !folder_issue(folder, names[0] ? names : loopback, now, days * DAY, error))
+    Validity validity;
+    if (!names ||
+        !folder_issue(folder, names[0] ? names : loopback, clock_now(), days * DAY, &validity, error))
         return false;
     AUTO_FREE char *shown = text_printable(folder);
     printf("Wrote tls.crt and tls.key in %s, valid until %s. The caBundle is ca.crt.\n", shown,
-           timestamp_format(now + days * DAY).text);
+           timestamp_format(validity.not_after).text);
     return true;
 }
 

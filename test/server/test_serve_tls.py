@@ -187,6 +187,14 @@ def test_certs_again_keeps_the_authority(tmp_path):
     assert verifies(tmp_path, "-verify_ip", "127.0.0.1") and verifies(tmp_path, "-verify_hostname", "localhost")
 
 
+def test_certs_promises_no_more_than_the_authority_has_left(tmp_path):
+    run(LASTCALL, "certs", "--dir", tmp_path, check=True)
+    said = run(LASTCALL, "certs", "--dir", tmp_path, "--days=3650", check=True).stdout
+    show_end = [tool("openssl"), "x509", "-noout", "-enddate", "-dateopt", "iso_8601", "-in"]
+    (end,) = {run(*show_end, tmp_path / name, check=True).stdout for name in ("ca.crt", "tls.crt")}
+    assert f"valid until {end.strip().removeprefix('notAfter=').replace(' ', 'T')}." in said
+
+
 @pytest.mark.parametrize(
     ("present", "arguments", "message"),
     [
