@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "base/tree.h"
 
+/* The chart sets this for mounted certificates. While an upgrade moves to those, the old replicas still run.
+ */
+#define ANNOTATION_CA_BUNDLE "lastcall.dev/ca-bundle"
+
 const KubeResource *const bundle_holders[BUNDLE_HOLDERS] = {&kube_mutating_webhook_configurations,
                                                             &kube_validating_webhook_configurations};
 
@@ -31,10 +35,12 @@ static void add_operation(json_t *patch, const char *path, const char *value)
     json_array_append_new(patch, json_pack("{s:s, s:s, s:s?}", "op", "add", "path", path, "value", value));
 }
 
-/* Empty if the configuration needs none. */
+/* Empty if the configuration needs none, or its caBundle is someone else's. */
 static json_t *patch_for(const json_t *configuration, const char *bundle)
 {
     json_t *patch = json_array();
+    if (text_equal(TREE_TEXT(configuration, "metadata", "annotations", ANNOTATION_CA_BUNDLE), "external"))
+        return patch;
     TREE_EACH(webhook, TREE_AT(configuration, "webhooks")) {
         if (text_equal(TREE_TEXT(webhook, "clientConfig", "caBundle"), bundle))
             continue;

@@ -10,6 +10,7 @@ from support import chart
 from support.programs import LASTCALL, ROOT, run, tool
 
 CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+EXTERNAL = {"lastcall.dev/ca-bundle": "external"}
 DIGEST = "sha256:" + "a" * 64
 CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
@@ -117,6 +118,7 @@ def test_with_mounted_certificates_the_webhook_has_no_rights():
     assert spec["automountServiceAccountToken"] is False
     assert not {("Role", "lastcall"), ("ClusterRole", "lastcall"), ("Secret", "lastcall-tls")} & set(by_identity(objects))
     assert all(entry["clientConfig"]["caBundle"] for entry in entries(objects))
+    assert [obj["metadata"]["annotations"] for obj in chart.of_kind(objects, *CONFIGURATIONS)] == [EXTERNAL] * 2
 
 
 @pytest.mark.parametrize("issuer", [{}, {"kind": "ClusterIssuer", "name": "internal"}])
@@ -128,7 +130,8 @@ def test_cert_manager_issues_the_mounted_secret(issuer):
     assert len(chart.of_kind(objects, "Issuer")) == (0 if issuer else 2)
     assert {"name": "tls", "secret": {"secretName": certificate["secretName"]}} in webhook_pod(objects)["volumes"]
     for kind in CONFIGURATIONS:
-        assert chart.named(objects, kind)["metadata"]["annotations"] == {"cert-manager.io/inject-ca-from": "system/lastcall"}
+        annotations = chart.named(objects, kind)["metadata"]["annotations"]
+        assert annotations == {**EXTERNAL, "cert-manager.io/inject-ca-from": "system/lastcall"}
 
 
 @pytest.mark.parametrize(

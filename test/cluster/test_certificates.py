@@ -216,6 +216,17 @@ def test_a_wiped_bundle_is_repaired(install, verbs):
     install.await_service()
 
 
+def test_a_bundle_that_has_become_someone_elses_is_left_alone(install):
+    install.run()
+    theirs, ours = install.configurations
+    theirs["metadata"]["annotations"] = {"lastcall.dev/ca-bundle": "external"}
+    install.replace(theirs)
+    # A pass patches the two in this order, so the second's repair shows that it has passed the first by.
+    install.replace(ours)
+    wait_until(lambda: all("caBundle" in entry["clientConfig"] for entry in install.api.get(ours)["webhooks"]))
+    assert not any("caBundle" in entry["clientConfig"] for entry in install.api.get(theirs)["webhooks"])
+
+
 def test_an_emptied_secret_is_restored_and_a_deleted_one_is_survived(install):
     install.run()
     data = install.api.get(install.secret)["data"]

@@ -33,6 +33,10 @@ namespaceSelector:
 {{- define "lastcall.configurationMetadata" -}}
 {{ include "lastcall.clusterMetadata" (list . "webhook" "lastcall") }}
 {{- $annotations := deepCopy .Values.webhook.annotations }}
+{{- if ne .Values.certificates.source "self-managed" }}
+{{- /* Or replicas from before a change of source would put their own CA back, for good. */}}
+{{- $_ := set $annotations "lastcall.dev/ca-bundle" "external" }}
+{{- end }}
 {{- if eq .Values.certificates.source "cert-manager" }}
 {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/lastcall" .Release.Namespace) }}
 {{- end }}
