@@ -160,6 +160,12 @@ def test_bad_values_are_refused_by_name(values, named):
     assert named in result.stderr
 
 
+def test_an_empty_key_is_an_empty_list_or_map():
+    empty = dict.fromkeys(["podLabels", "podAnnotations", "affinity"])
+    values = {"webhook": {**empty, "annotations": None, "tolerations": None}, "reaper": empty, "imagePullSecrets": None}
+    assert chart.render(values) == chart.render()
+
+
 def test_image_volumes_need_a_cluster_that_has_them():
     values = {"config": {"shim": {"imageVolume": True}}}
     assert yaml.safe_load(config_text(values))["shim"]["imageVolume"] is True

@@ -32,7 +32,7 @@ namespaceSelector:
 {{/* The metadata of both configurations. */}}
 {{- define "lastcall.configurationMetadata" -}}
 {{ include "lastcall.clusterMetadata" (list . "webhook" "lastcall") }}
-{{- $annotations := deepCopy .Values.webhook.annotations }}
+{{- $annotations := .Values.webhook.annotations | default dict | deepCopy }}
 {{- if ne .Values.certificates.source "self-managed" }}
 {{- /* Or replicas from before a change of source would put their own CA back, for good. */}}
 {{- $_ := set $annotations "lastcall.dev/ca-bundle" "external" }}

@@ -56,7 +56,7 @@ labels:
 {{- $root := first . }}
 {{- $values := index $root.Values (last .) -}}
 labels:
-  {{- merge (include "lastcall.labels" . | fromYaml) $values.podLabels | toYaml | nindent 2 }}
+  {{- merge (include "lastcall.labels" . | fromYaml) ($values.podLabels | default dict) | toYaml | nindent 2 }}
 annotations:
   lastcall.dev/config-checksum: {{ include "lastcall.config" $root | sha256sum | quote }}
   {{- with $values.podAnnotations }}
