@@ -75,14 +75,14 @@ def test_no_account_reads_a_secret_but_the_webhooks_own(api, release):
 
     admission = {"resource": "mutatingwebhookconfigurations", "group": "admissionregistration.k8s.io"}
     wait_until(lambda: may("lastcall", "update", "secrets", "lastcall", "lastcall-tls"), "the webhook's Role")
-    wait_until(lambda: may("lastcall", "update", name="lastcall", **admission), "the webhook's ClusterRole")
+    wait_until(lambda: may("lastcall", "patch", name="lastcall", **admission), "the webhook's ClusterRole")
     wait_until(lambda: may("lastcall-reaper", "delete", "pods"), "the reaper's ClusterRole")
     for account in ("lastcall", "lastcall-reaper"):
         for verb in ("get", "list", "watch", "create"):
             assert not may(account, verb, "secrets", "lastcall")
         assert not may(account, "get", "secrets", "default", "lastcall-tls")
         assert not may(account, "create", "pods", "lastcall")
-        assert not may(account, "update", name="other", **admission)
+        assert not may(account, "patch", name="other", **admission)
     assert not may("lastcall", "list", "pods")
     assert not may("lastcall-reaper", "get", "secrets", "lastcall", "lastcall-tls")
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from support import chart
 from support.api import answers, fetch
 from support.pressure import dial_tls, samples
 from support.programs import LASTCALL, Daemon
@@ -16,7 +17,6 @@ from support.waiting import free_port, wait_until
 
 GROUP = "admissionregistration.k8s.io"
 KINDS = {"MutatingWebhookConfiguration": "/mutate", "ValidatingWebhookConfiguration": "/validate/warn"}
-VERBS = ["get", "list", "watch", "update", "patch"]
 # How a kubelet probes: without looking at the certificate.
 PROBE = ssl.create_default_context()
 PROBE.check_hostname, PROBE.verify_mode = False, ssl.CERT_NONE
@@ -54,17 +54,18 @@ class Install:
         ]
         return {"apiVersion": f"{GROUP}/v1", "kind": kind, "metadata": {"name": self.name}, "webhooks": entries}
 
-    def grant(self, verbs=VERBS):
+    def grant(self, withheld=()):
         rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": self.name}}
-        rules = [
-            {"apiGroups": [""], "resources": ["secrets"], "resourceNames": ["lastcall-tls"]},
-            {"apiGroups": [GROUP], "resources": [kind.lower() + "s" for kind in KINDS], "resourceNames": [self.name]},
-        ]
+        objects = chart.render()
+        rules = chart.named(objects, "Role")["rules"]
+        rules += [{**rule, "resourceNames": [self.name]} for rule in chart.named(objects, "ClusterRole")["rules"]]
+        for rule in rules:
+            rule["verbs"] = [verb for verb in rule["verbs"] if verb not in withheld]
         binding = {
             "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": self.name},
             "subjects": [{"kind": "ServiceAccount", "namespace": self.name, "name": "default"}],
         }
-        role = {**rbac, "kind": "ClusterRole", "rules": [{**rule, "verbs": verbs} for rule in rules]}
+        role = {**rbac, "kind": "ClusterRole", "rules": rules}
         self.stack.enter_context(self.api.temporary(role))
         self.stack.enter_context(self.api.temporary({**rbac, "kind": "ClusterRoleBinding", **binding}))
 
@@ -78,8 +79,8 @@ class Install:
             for port in self.ports
         ]
 
-    def run(self, *arguments, verbs=VERBS):
-        self.grant(verbs)
+    def run(self, *arguments, withheld=()):
+        self.grant(withheld)
         self.start(*arguments)
         self.await_service()
 
@@ -204,9 +205,9 @@ def test_a_rotation_outlives_the_replicas_that_began_it(install):
     install.await_service()
 
 
-@pytest.mark.parametrize("verbs", [VERBS, ["get", "update", "patch"]], ids=["watching", "polling"])
-def test_a_wiped_bundle_is_repaired(install, verbs):
-    install.run(verbs=verbs)
+@pytest.mark.parametrize("withheld", [[], ["list", "watch"]], ids=["watching", "polling"])
+def test_a_wiped_bundle_is_repaired(install, withheld):
+    install.run(withheld=withheld)
     for configuration in install.configurations:
         install.replace(configuration)
     # Less than the resync, so this is the watch or the poll at work.

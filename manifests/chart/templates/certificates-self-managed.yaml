@@ -16,7 +16,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [lastcall-tls]
-    verbs: [get, list, watch, update, patch]
+    verbs: [get, list, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -32,7 +32,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [lastcall]
-    verbs: [get, list, watch, update, patch]
+    verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
