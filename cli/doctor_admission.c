@@ -166,6 +166,24 @@ static void note_silence(Doctor *doctor, const Trial *trial)
             "the API server admitted a pod in %s with no answer from lastcall", namespace);
 }
 
+/* No dry run pulls an image, so the webhook's own pods are the only evidence that this one can be pulled. */
+static void check_shim_image(Doctor *doctor, const json_t *pod, const char *image)
+{
+    const json_t *replica = TREE_AT(doctor->deployment, "spec", "template", "spec");
+    if (replica && !tree_find(TREE_AT(replica, "containers"), "image", image))
+        doctor_note(doctor, VERDICT_WARN, "shim",
+                    "Unless every node can pull it, correct shim.image in the config.",
+                    "pods get the shim from %s, which is not the webhook's own image", image);
+    else if (TREE_AT(replica, "imagePullSecrets") && !TREE_AT(pod, "spec", "imagePullSecrets"))
+        doctor_note(doctor, VERDICT_WARN, "shim",
+                    "Unless every node can pull it with none, set shim.imagePullSecrets in the config, and "
+                    "copy that Secret into each namespace.",
+                    "pods get the shim from %s with no pull secret, though the webhook's own pods have one",
+                    image);
+    else
+        doctor_note(doctor, VERDICT_OK, "shim", NULL, "pods get the shim from %s", image);
+}
+
 static void check_shim(Doctor *doctor, const json_t *pod)
 {
     const json_t *container = tree_find(TREE_AT(pod, "spec", "containers"), "name", "probe");
@@ -180,13 +198,8 @@ static void check_shim(Doctor *doctor, const json_t *pod)
     }
     const json_t *installer = tree_find(TREE_AT(pod, "spec", "initContainers"), "name", SHIM_INSTALLER);
     const char *image = installer ? TREE_TEXT(installer, "image") : TREE_TEXT(volume, "image", "reference");
-    const json_t *replica = TREE_AT(doctor->deployment, "spec", "template", "spec", "containers");
-    if (image && replica && !tree_find(replica, "image", image))
-        doctor_note(doctor, VERDICT_WARN, "shim",
-                    "Unless every node can pull it, correct shim.image in the config.",
-                    "pods get the shim from %s, which is not the webhook's own image", image);
-    else if (image)
-        doctor_note(doctor, VERDICT_OK, "shim", NULL, "pods get the shim from %s", image);
+    if (image)
+        check_shim_image(doctor, pod, image);
 }
 
 static bool try_mutation(Doctor *doctor)

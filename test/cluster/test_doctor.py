@@ -214,6 +214,18 @@ def test_the_deployments_image_and_permissions(install):
     install.expect(0, "ok mutation")
 
 
+def test_a_pull_secret_that_injected_pods_lack(install, api):
+    install.register(install.start())
+    team = install.team(inject="enabled")
+    deployment = chart.named(install.objects, "Deployment")
+    deployment["spec"]["replicas"] = 0
+    deployment["spec"]["template"]["spec"]["imagePullSecrets"] = login = [{"name": "login"}]
+    api.create(deployment)
+    assert any("with no pull secret" in line for line in install.expect(1, "warn shim"))
+    api.patch(f"/api/v1/namespaces/{team}/serviceaccounts/default", {"imagePullSecrets": login})
+    install.expect(1, "ok shim")
+
+
 def test_quotas_do_not_hide_the_proof(install, cluster, api):
     install.register(install.start())
     team = install.team(inject="enabled")
