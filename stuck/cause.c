@@ -91,9 +91,15 @@ static Cause diagnose_overdue(const StuckPod *pod, const StuckNode *node)
     return node->state == NODE_READY ? diagnose_on_ready_node(pod) : node_causes[node->state];
 }
 
+int64_t cause_deadline(const StuckPod *pod, const StuckNode *node)
+{
+    const int64_t anew = node->since + pod->grace;
+    return node->state == NODE_READY && anew > pod->deadline ? anew : pod->deadline;
+}
+
 Cause cause_diagnose(const StuckPod *pod, const StuckNode *node, Consent consent, int64_t now)
 {
     if (pod->deadline == 0)
         return pod->phase == PHASE_FAILED ? diagnose_failed(pod, node, consent) : CAUSE_NONE;
-    return now <= pod->deadline ? CAUSE_WITHIN_GRACE : diagnose_overdue(pod, node);
+    return now <= cause_deadline(pod, node) ? CAUSE_WITHIN_GRACE : diagnose_overdue(pod, node);
 }

@@ -31,5 +31,9 @@ typedef struct {
 const CauseText *cause_text(Cause cause);
 bool cause_is_stuck(Cause cause);
 
+/* The deadline to judge a deleted pod by. A kubelet that was away counts the grace period from when it
+ * learns of the deletion, so on a node that has since become Ready this is later than the pod's own. */
+int64_t cause_deadline(const StuckPod *pod, const StuckNode *node);
+
 /* `consent` is the pod's and its namespace's, merged. */
 Cause cause_diagnose(const StuckPod *pod, const StuckNode *node, Consent consent, int64_t now);

@@ -47,6 +47,10 @@ static void add_node(json_t *lines, const Situation *situation, const json_t *ob
     const json_t *ready = tree_find(TREE_AT(object, "status", "conditions"), "type", "Ready");
     if (node->state != NODE_READY && TREE_TEXT(ready, "message"))
         excerpt_append(lines, "Its Ready condition says: %s", TREE_TEXT(ready, "message"));
+    if (situation->pod->deadline && cause_deadline(situation->pod, node) > situation->pod->deadline)
+        excerpt_append(lines,
+                       "It became Ready at %s, after the deletion, which starts the grace period anew.",
+                       timestamp_format(node->since).text);
     if (node->fence != FENCE_NONE)
         excerpt_append(lines, "Node %s is fenced.", name);
 }

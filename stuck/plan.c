@@ -83,7 +83,7 @@ static Hold plan_release(const Situation *situation, Consent consent, Plan *plan
     const Hold hold = delay < 0 ? check_consent(delay) : check_safety(situation);
     if (hold != HOLD_NONE)
         return hold;
-    plan->due = pod->deadline + delay;
+    plan->due = cause_deadline(pod, &situation->node) + delay;
     if (situation->now < plan->due)
         return HOLD_NOT_DUE;
     if (situation->brake_on)
@@ -121,7 +121,8 @@ static bool needs_hand_back(const Situation *situation, Cause cause)
     const StuckPod *pod = situation->pod;
     if (!situation->job_is_ours || pod->phase != PHASE_UNFINISHED)
         return false;
-    const int64_t due = pod->deadline + situation->config->reaper.hand_back_after_seconds;
+    const int64_t due =
+        cause_deadline(pod, &situation->node) + situation->config->reaper.hand_back_after_seconds;
     return pod->lacks_shim || (cause_is_stuck(cause) && situation->now >= due);
 }
 
@@ -140,7 +141,8 @@ Plan plan_make(const Situation *situation)
 
     plan.hold =
         pod->deadline ? plan_release(situation, consent, &plan) : plan_collection(situation, consent, &plan);
-    const int64_t report = stuck_pod_since(pod) + situation->config->reaper.report_after_seconds;
+    const int64_t since = pod->deadline ? cause_deadline(pod, &situation->node) : pod->ended;
+    const int64_t report = since + situation->config->reaper.report_after_seconds;
     plan.steps[STEP_RECORD] = situation->now >= report || plan_acts(&plan);
     return plan;
 }

@@ -142,6 +142,7 @@ StuckPod stuck_pod_read(const Config *config, const json_t *object)
 {
     const json_t *metadata = TREE_AT(object, "metadata");
     const json_t *finalizers = TREE_AT(metadata, "finalizers");
+    const int64_t grace = tree_integer(TREE_AT(metadata, "deletionGracePeriodSeconds"), -1);
     StuckPod pod = {
         .namespace = text_or_empty(TREE_AT(metadata, "namespace")),
         .name = text_or_empty(TREE_AT(metadata, "name")),
@@ -149,10 +150,11 @@ StuckPod stuck_pod_read(const Config *config, const json_t *object)
         .node = text_or_empty(TREE_AT(object, "spec", "nodeName")),
         .deadline = later(0, TREE_TEXT(metadata, "deletionTimestamp")),
         .consent = consent_read(object),
+        .grace = grace < 0 ? 0 : (int32_t)(grace < INT32_MAX ? grace : INT32_MAX),
         .phase = read_phase(object),
         .owner = read_owner(object),
         .kueue_consent = text_equal(TREE_TEXT(metadata, "annotations", KUEUE_CONSENT), "true"),
-        .deletion_confirmed = tree_integer(TREE_AT(metadata, "deletionGracePeriodSeconds"), -1) == 0,
+        .deletion_confirmed = grace == 0,
         .has_finalizers = json_array_size(finalizers) > 0,
         .uncounted = tree_contains_text(finalizers, JOB_FINALIZER),
         .marked = tree_find(TREE_AT(object, "status", "conditions"), "reason", RELEASE_REASON) != NULL,

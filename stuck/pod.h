@@ -35,6 +35,7 @@ typedef struct {
     int64_t ended;    /* When it finished, as near as its status tells. */
     int64_t devices;  /* Accelerators that it holds. */
     Consent consent;
+    int32_t grace; /* The seconds that its deletion gave it. */
     Phase phase;
     OwnerKind owner;
     ContainerActivity containers;

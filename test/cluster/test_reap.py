@@ -78,6 +78,21 @@ def test_no_release_without_consent_or_before_its_time(scene):
     assert scene.taints(node) == []
 
 
+def test_a_node_that_returns_has_time_to_stop_its_pods(scene):
+    node = scene.node("Unknown")
+    pod = scene.pod("trainer", node, RELEASE)
+    scene.make_overdue(pod)
+    # As a kubelet whose clock is ahead would write it, so that the test is in no race.
+    scene.set_ready(node, "True", since=-600)
+
+    assert scene.reap().stdout == ""
+
+    assert (scene.phase(pod), scene.taints(node)) == ("Running", [])
+    found = scene.diagnoses("--all")["trainer"]
+    assert found["cause"] == "within-grace"
+    assert "starts the grace period anew" in " ".join(found["evidence"])
+
+
 def test_a_namespace_consents_for_pods_that_say_nothing(scene):
     scene.api.patch(f"/api/v1/namespaces/{scene.namespace}", {"metadata": {"annotations": RELEASE}})
     node = scene.node("Unknown")

@@ -127,6 +127,23 @@ TEST(a_job_is_handed_back_after_a_minute_whatever_the_brake)
     assert_true(plan_make(&situation).steps[STEP_HAND_BACK]);
 }
 
+TEST(every_delay_starts_anew_on_a_node_that_returns)
+{
+    StuckPod pod = overdue_pod();
+    pod.grace = 120;
+    Situation situation = situation_of(&pod, NODE_READY);
+    situation.job_is_ours = true;
+    situation.node.since = situation.now - 120;
+    assert_int_equal(plan_make(&situation).cause, CAUSE_WITHIN_GRACE);
+    situation.now++;
+    const Plan plan = plan_make(&situation);
+    assert_int_equal(plan.cause, CAUSE_UNKILLABLE_PROCESS);
+    assert_int_equal(plan.due, situation.node.since + 120 + 300);
+    assert_false(plan.steps[STEP_RECORD] || plan_acts(&plan));
+    situation.node.state = NODE_NOT_READY;
+    assert_true(plan_make(&situation).steps[STEP_DELETE]);
+}
+
 TEST(a_half_done_release_is_finished_without_a_second_fence)
 {
     StuckPod pod = overdue_pod();
@@ -220,6 +237,7 @@ int main(void)
         cmocka_unit_test(kueues_consent_means_what_it_means_to_kueue),
         cmocka_unit_test(the_operators_minimum_lengthens_a_short_delay),
         cmocka_unit_test(a_job_is_handed_back_after_a_minute_whatever_the_brake),
+        cmocka_unit_test(every_delay_starts_anew_on_a_node_that_returns),
         cmocka_unit_test(a_half_done_release_is_finished_without_a_second_fence),
         cmocka_unit_test(collection_waits_for_the_job_controller_and_keeps_the_guards),
         cmocka_unit_test(the_brake_needs_many_unexplained_failures_at_once),
