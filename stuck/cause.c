@@ -29,7 +29,8 @@ static const CauseText causes[CAUSE_COUNT] = {
         {"volume-unmount", "The containers have ended, and the kubelet has yet to unmount the pod's volumes.",
          "Check the storage server, and the logs of the kubelet and the CSI driver on the "
          "node; " OR_RELEASE},
-    [CAUSE_FINALIZER] = {"finalizer", "The pod has finished, and a finalizer holds it.",
+    [CAUSE_FINALIZER] = {"finalizer",
+                         "The pod has finished or was never scheduled, and a finalizer holds it.",
                          "Mend the controller that owns the finalizer. Remove the finalizer by hand only if "
                          "that controller has gone for good."},
     [CAUSE_FINISHED_ON_DEAD_NODE] =
@@ -73,16 +74,15 @@ static Cause diagnose_on_ready_node(const StuckPod *pod)
 {
     if (pod->containers == CONTAINERS_RUNNING)
         return CAUSE_UNKILLABLE_PROCESS;
-    if (pod->containers != CONTAINERS_ENDED)
-        return CAUSE_UNKNOWN;
-    if (pod->has_storage && !pod->deletion_confirmed)
-        return CAUSE_VOLUME_UNMOUNT;
-    return pod->has_finalizers ? CAUSE_FINALIZER : CAUSE_UNKNOWN;
+    const bool unmounting =
+        pod->containers == CONTAINERS_ENDED && pod->has_storage && !pod->deletion_confirmed;
+    return unmounting ? CAUSE_VOLUME_UNMOUNT : CAUSE_UNKNOWN;
 }
 
 static Cause diagnose_overdue(const StuckPod *pod, const StuckNode *node)
 {
     const bool finished = pod->phase != PHASE_UNFINISHED;
+    /* Until the kubelet has confirmed its end, a pod would stay without its finalizers too. */
     if (pod->has_finalizers && (pod->node[0] == '\0' || (finished && pod->deletion_confirmed)))
         return CAUSE_FINALIZER;
     /* A pod that a half-done release has set Failed has not really finished. */

@@ -77,7 +77,7 @@ static Hold check_safety(const Situation *situation)
 static Hold plan_release(const Situation *situation, Consent consent, Plan *plan)
 {
     const StuckPod *pod = situation->pod;
-    if (plan->cause == CAUSE_FINALIZER && (pod->deletion_confirmed || !pod->marked))
+    if (plan->cause == CAUSE_FINALIZER)
         return HOLD_FINALIZER;
     const int64_t delay = release_delay(situation, consent);
     const Hold hold = delay < 0 ? check_consent(delay) : check_safety(situation);

@@ -6,7 +6,17 @@ import pytest
 
 from support.interposer import api_proxy
 from support.programs import run
-from support.reaper import COLLECT, FENCE, OUT_OF_SERVICE, RELEASE, ago, name_of, owned_by, scene  # noqa: F401
+from support.reaper import (  # noqa: F401
+    COLLECT,
+    FENCE,
+    OUT_OF_SERVICE,
+    RELEASE,
+    ago,
+    container_status,
+    name_of,
+    owned_by,
+    scene,
+)
 from support.waiting import wait_until
 
 KEEP = ["example.com/keep"]
@@ -220,6 +230,21 @@ def test_a_release_lets_a_foreground_delete_finish(scene):
     assert [item["blocks"] for item in scene.diagnoses().values()] == ["the Job's deletion"]
     scene.reap()
     scene.await_gone(job)
+
+
+def test_a_finalizer_is_not_blamed_for_a_pod_that_the_kubelet_has_not_finished(scene):
+    job = scene.job("train", scene.node(), ours=False, pod_annotations=RELEASE)
+    pod = scene.first_pod(job)
+    scene.make_overdue(pod)
+    # The phase stays Running for as long as the sandbox cannot be torn down.
+    ended = container_status({"terminated": {"exitCode": 143, "finishedAt": ago(0)}})
+    scene.api.patch(pod, {"status": {"containerStatuses": ended}}, subresource="status")
+
+    scene.reap()
+
+    assert scene.records()[name_of(pod)]["cause"] == "unknown"
+    scene.await_gone(pod)
+    scene.replacement(job, pod)
 
 
 def test_only_a_policy_that_lastcall_set_is_handed_back(scene):
