@@ -85,18 +85,21 @@ static void read_containers(const json_t *object, StuckPod *pod)
     AUTO_JSON json_t *statuses = stuck_pod_container_statuses(object);
     bool running = false;
     size_t ended = 0;
+    size_t dated = 0;
     TREE_EACH(status, statuses) {
         running |= TREE_AT(status, "state", "running") != NULL;
         ended += TREE_AT(status, "state", "terminated") != NULL;
-        pod->ended = later(pod->ended, TREE_TEXT(status, "state", "terminated", "finishedAt"));
+        const char *finished_at = TREE_TEXT(status, "state", "terminated", "finishedAt");
+        dated += later(0, finished_at) != 0;
+        pod->ended = later(pod->ended, finished_at);
     }
     if (running)
         pod->containers = CONTAINERS_RUNNING;
     else if (pod->phase != PHASE_UNFINISHED || (ended > 0 && ended == json_array_size(statuses)))
         pod->containers = CONTAINERS_ENDED;
 
-    /* A pod that was evicted, or refused by its node, may have no container that says when. */
-    if (pod->ended == 0 || ended < json_array_size(statuses)) {
+    /* A pod that was evicted, or refused by its node, may have containers that do not say when. */
+    if (dated == 0 || dated < json_array_size(statuses)) {
         pod->ended = later(pod->ended, TREE_TEXT(object, "metadata", "creationTimestamp"));
         pod->ended = later(pod->ended, TREE_TEXT(object, "status", "startTime"));
         TREE_EACH(condition, TREE_AT(object, "status", "conditions"))

@@ -297,6 +297,20 @@ def test_only_a_failed_pod_with_consent_is_collected(scene):
     assert "secret-from" not in json.dumps(record)
 
 
+def test_an_evicted_pod_is_not_dated_by_its_init_container(scene):
+    pod = scene.pod("evicted", scene.node(), COLLECT, {"initContainers": [{"name": "setup", "image": "trainer"}]})
+    (setup,) = container_status({"terminated": {"exitCode": 0, "finishedAt": ago(86400)}})
+    status = {
+        "phase": "Failed",
+        "conditions": [{"type": "DisruptionTarget", "status": "True", "lastTransitionTime": ago(0)}],
+        "initContainerStatuses": [setup | {"name": "setup"}],
+        "containerStatuses": container_status({"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}}),
+    }
+    scene.api.patch(pod, {"status": status}, subresource="status")
+    scene.reap()
+    assert (scene.phase(pod), holds(scene)) == ("Failed", {"evicted": "not-due"})
+
+
 def test_the_brake_stops_releases_but_not_hand_backs(scene):
     nodes = [scene.node("Unknown", since=86400 + 60 * i) for i in range(3)]
     pod = scene.pod("trainer", nodes[0], RELEASE)
