@@ -199,6 +199,13 @@ void cache_each_node(Cache *cache, CacheNodeVisitor *visit, void *context)
                &(Tour){cache, .visit_node = visit, .context = context});
 }
 
+bool cache_agrees_on_node(Cache *cache, const char *name, NodeState state)
+{
+    LOCK(cache);
+    const StuckNode *view = table_find(&cache->tables[CACHE_NODES], name);
+    return (view ? view->state : NODE_GONE) == state;
+}
+
 bool cache_has_pod(Cache *cache, const char *uid)
 {
     LOCK(cache);

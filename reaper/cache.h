@@ -46,6 +46,8 @@ typedef void CacheNodeVisitor(const char *name, const StuckNode *node, void *con
 void cache_each_pod(Cache *cache, CachePodVisitor *visit, void *context);
 void cache_each_node(Cache *cache, CacheNodeVisitor *visit, void *context);
 
+/* Whether the cache has the node in this state too. If not, it is behind on other nodes as well. */
+bool cache_agrees_on_node(Cache *cache, const char *name, NodeState state);
 bool cache_has_pod(Cache *cache, const char *uid);
 void cache_set_memo(Cache *cache, const char *uid, const Memo *memo);
 /* Lets the brake see a change of fence at once, without waiting for the watch to bring it. */

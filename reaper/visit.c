@@ -25,7 +25,20 @@ typedef struct {
     int64_t recent_releases; /* Before this visit, whose own release must not count against it. */
     bool told;
     bool acted;
+    bool fenced;
 } Visit;
+
+/* The brake is the one guard that comes from the cache, so it is on whenever that may be behind. */
+static bool is_braked(const Visit *visit, const Situation *situation)
+{
+    /* A release's own fence may set the brake, and to stop there would cost a node and free nothing. */
+    if (visit->fenced)
+        return false;
+    Cache *cache = visit->actor->cache;
+    return !cache_is_fresh(cache) ||
+           !cache_agrees_on_node(cache, situation->pod->node, situation->node.state) ||
+           cache_brake_is_on(cache);
+}
 
 /* Leaves `inquiry->pod` NULL if the pod has gone, or another has taken its name. */
 static bool look(const Visit *visit, Inquiry *inquiry)
@@ -45,7 +58,7 @@ static bool look(const Visit *visit, Inquiry *inquiry)
     if (!text_equal(TREE_TEXT(response.body, "metadata", "uid"), visit->cached->uid))
         return true;
     inquiry_open(inquiry, &visit->inquirer, response.body, clock_now());
-    inquiry->situation.brake_on = !cache_is_fresh(actor->cache) || cache_brake_is_on(actor->cache);
+    inquiry->situation.brake_on = is_braked(visit, &inquiry->situation);
     inquiry->situation.recent_releases = visit->recent_releases;
     TREE_EACH(gap, inquiry->gaps) {
         LOG(ERROR, "could not read all that bears on a pod", "namespace", ref.namespace, "pod", ref.name,
@@ -82,6 +95,7 @@ static Outcome take(Visit *visit, Step step, const json_t *object, json_t *recor
     if (outcome == OUTCOME_DONE) {
         record_confirm_step(record, step);
         visit->acted = true;
+        visit->fenced |= step == STEP_FENCE;
     }
     return outcome;
 }

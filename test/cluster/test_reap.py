@@ -336,6 +336,34 @@ def test_a_fault_on_every_node_does_not_fence_them_all(scene):
     assert sum(FENCE in scene.taints(node) for node in nodes) == 3
 
 
+def test_nodes_that_fail_after_they_were_listed_are_not_released_from(scene):
+    nodes = [scene.node() for _ in range(3)]
+    pod = scene.pod("trainer", nodes[0], RELEASE)
+    scene.make_overdue(pod)
+
+    def partition(_):
+        return all(scene.set_ready(node, "Unknown") for node in nodes)
+
+    with api_proxy(scene.cluster, scene.token, scene.directory, before=partition) as proxy:
+        run(*scene.command("reap", "--once", kubeconfig=proxy), check=True)
+
+    assert (scene.phase(pod), scene.taints(nodes[0])) == ("Running", [])
+
+
+def test_a_release_is_not_stopped_by_its_own_fence(scene):
+    scene.configure(brake={"nodes": 1})
+    pod = scene.pod("trainer", scene.node(), RELEASE)
+    scene.make_overdue(pod)
+
+    def touch(write):
+        return "/nodes/" not in write.path or bool(scene.api.patch(pod, {"metadata": {"labels": {"touched": "yes"}}}))
+
+    with api_proxy(scene.cluster, scene.token, scene.directory, after=touch) as proxy:
+        run(*scene.command("reap", "--once", kubeconfig=proxy), check=True)
+
+    assert scene.phase(pod) == "gone"
+
+
 def test_the_rate_limit_survives_a_restart(scene):
     scene.configure(releasesPerMinute=2)
     node = scene.node("Unknown")
