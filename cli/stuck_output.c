@@ -136,12 +136,12 @@ static double accelerator_hours(const StuckListing *listing)
     return (double)listing->accelerator_seconds / 3600;
 }
 
-void stuck_listing_print_table(const StuckListing *listing)
+void stuck_listing_print_table(const StuckListing *listing, const char *namespace)
 {
     if (json_array_size(listing->rows) > 1)
         print_rows(listing->rows);
     if (listing->stuck == 0)
-        puts("No pod is stuck.");
+        printf("No pod is stuck%s%s.\n", namespace ? " in namespace " : "", namespace ? namespace : "");
     else
         printf("%" PRId64 " stuck pod%s, %" PRId64 " accelerator%s held, %.1f accelerator-hours lost.\n",
                listing->stuck, plural(listing->stuck), listing->accelerators, plural(listing->accelerators),
@@ -205,7 +205,7 @@ static void print_reaper(const json_t *record)
         print_field(step_index ? "" : "Due now:", "%s", text_of(step));
 }
 
-void stuck_print_story(const json_t *record)
+static void print_story(const json_t *record)
 {
     const json_t *pod = TREE_AT(record, "pod");
     const bool gone = json_is_true(TREE_AT(record, "gone"));
@@ -231,4 +231,13 @@ void stuck_print_story(const json_t *record)
     if (!gone)
         print_field("Remedy:", "%s", text_of(TREE_AT(record, "remedy")));
     print_reaper(record);
+}
+
+void stuck_print_story(const json_t *record)
+{
+    print_story(record);
+    if (!TREE_AT(record, "predecessor"))
+        return;
+    puts("\nAn earlier pod had this name.\n");
+    print_story(TREE_AT(record, "predecessor"));
 }

@@ -21,7 +21,8 @@ MUST_USE StuckListing stuck_listing_new(void);
 void stuck_listing_free(StuckListing *listing);
 void stuck_listing_add(StuckListing *listing, const json_t *record);
 
-void stuck_listing_print_table(const StuckListing *listing);
+/* `namespace` is the one that was searched, or NULL for all. */
+void stuck_listing_print_table(const StuckListing *listing, const char *namespace);
 void stuck_listing_print_json(const StuckListing *listing);
 
 void stuck_print_story(const json_t *record);

@@ -1,5 +1,8 @@
 #include "reaper/inquiry.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/tree.h"
@@ -9,10 +12,12 @@
 #include "stuck/survivors.h"
 #include "stuck/volume.h"
 
-#define LOG_LIMITS "tailLines=1000&limitBytes=2097152"
-
 enum {
     MAX_EVENTS = 64,
+    LOG_LINES = 1000,
+    LOG_BYTES = 2 * 1024 * 1024,
+    /* So many always fit, since runtimes cut a line at 16 KiB. */
+    LOG_LONGEST_LINES = 120,
 };
 
 /* False if it could not be read. Otherwise `*object` is a new reference, or NULL if there is none. */
@@ -112,14 +117,25 @@ static void read_events(const Inquiry *inquiry, const Inquirer *inquirer, json_t
         excerpt_append(gaps, "The pod's events could not be read: %s", error.message);
 }
 
+static char *read_log(KubeClient *client, const StuckPod *pod, const char *container, int lines, Error *error)
+{
+    AUTO_FREE char *escaped = kube_escape(container);
+    AUTO_FREE char *query = text_format("container=%s&tailLines=%d&limitBytes=%d", escaped, lines, LOG_BYTES);
+    const KubeRef ref = {&kube_pods, pod->namespace, pod->name, "log", query};
+    char *log = NULL;
+    return kube_get_text(client, &ref, &log, NULL, error) ? log : NULL;
+}
+
 static bool read_report(KubeClient *client, const StuckPod *pod, const char *container, json_t *survivors,
                         Error *error)
 {
-    AUTO_FREE char *escaped = kube_escape(container);
-    AUTO_FREE char *query = text_format("container=%s&" LOG_LIMITS, escaped);
-    AUTO_FREE char *log = NULL;
-    if (!kube_get_text(client, KUBE_REF(&kube_pods, pod->namespace, pod->name, "log", query), &log, NULL,
-                       error))
+    AUTO_FREE char *log = read_log(client, pod, container, LOG_LINES, error);
+    /* The limit cuts off the end, where the report is, and progress bars soon reach it. */
+    if (log && strlen(log) >= LOG_BYTES) {
+        free(log);
+        log = read_log(client, pod, container, LOG_LONGEST_LINES, error);
+    }
+    if (!log)
         return false;
     AUTO_JSON json_t *found = survivors_read(log);
     TREE_EACH(survivor, found) {
@@ -145,7 +161,8 @@ static void read_reports(const Inquiry *inquiry, const Inquirer *inquirer, json_
     }
 }
 
-json_t *inquiry_describe(const Inquiry *inquiry, const Inquirer *inquirer, const Plan *plan)
+json_t *inquiry_describe(const Inquiry *inquiry, const Inquirer *inquirer, const Plan *plan,
+                         const json_t *earlier)
 {
     AUTO_JSON json_t *events = json_array();
     AUTO_JSON json_t *survivors = json_array();
@@ -156,6 +173,9 @@ json_t *inquiry_describe(const Inquiry *inquiry, const Inquirer *inquirer, const
         if (inquirer->config->reaper.read_logs && inquiry->view.containers == CONTAINERS_RUNNING)
             read_reports(inquiry, inquirer, survivors, gaps);
     }
+    /* The node that served the shim's report may have died since. */
+    if (json_array_size(survivors) == 0)
+        json_array_extend(survivors, TREE_AT(earlier, "survivors"));
     const Evidence evidence = {inquiry->pod, inquiry->node, inquiry->job, events, survivors, gaps};
     return record_new(&inquiry->situation, plan, &evidence);
 }

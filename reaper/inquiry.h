@@ -34,5 +34,7 @@ void inquiry_close(Inquiry *inquiry);
 
 #define AUTO_INQUIRY CLEANUP(inquiry_close)
 
-/* A new record. For a pod whose node is alive it reads the events and the shim's report too. */
-MUST_USE json_t *inquiry_describe(const Inquiry *inquiry, const Inquirer *inquirer, const Plan *plan);
+/* A new record. For a pod whose node is alive it reads the events and the shim's report too.
+ * `earlier` is the same pod's saved record, or NULL. */
+MUST_USE json_t *inquiry_describe(const Inquiry *inquiry, const Inquirer *inquirer, const Plan *plan,
+                                  const json_t *earlier);

@@ -50,6 +50,7 @@ bool store_fetch(const Store *store, const char *uid, json_t **config_map, Error
 typedef struct {
     const char *namespace;
     const char *name;
+    const char *except_uid;
     char *uid; /* Of the latest so far. */
     int64_t updated;
 } Search;
@@ -59,7 +60,8 @@ static bool consider(json_t *config_map, void *context)
     Search *search = context;
     RecordSummary summary;
     if (record_summarize(config_map, &summary) && text_equal(summary.namespace, search->namespace) &&
-        text_equal(summary.name, search->name) && summary.updated >= search->updated) {
+        text_equal(summary.name, search->name) && !text_equal(summary.uid, search->except_uid) &&
+        summary.updated >= search->updated) {
         free(search->uid);
         search->uid = text_copy(summary.uid);
         search->updated = summary.updated;
@@ -67,10 +69,10 @@ static bool consider(json_t *config_map, void *context)
     return true;
 }
 
-bool store_search(const Store *store, const char *namespace, const char *name, json_t **config_map,
-                  Error *error)
+bool store_search(const Store *store, const char *namespace, const char *name, const char *except_uid,
+                  json_t **config_map, Error *error)
 {
-    Search search = {.namespace = namespace, .name = name};
+    Search search = {.namespace = namespace, .name = name, .except_uid = except_uid};
     const bool listed = list_records(store, consider, &search, error);
     AUTO_FREE char *uid = search.uid;
     *config_map = NULL;

@@ -26,9 +26,9 @@ void store_free(Store *store);
 
 /* `*config_map` is the caller's, and NULL if the pod has no record. */
 MUST_USE bool store_fetch(const Store *store, const char *uid, json_t **config_map, Error *error);
-/* Likewise, for the latest pod of that name. */
-MUST_USE bool store_search(const Store *store, const char *namespace, const char *name, json_t **config_map,
-                           Error *error);
+/* Likewise, for the latest pod of that name but the one with `except_uid`, which may be NULL. */
+MUST_USE bool store_search(const Store *store, const char *namespace, const char *name,
+                           const char *except_uid, json_t **config_map, Error *error);
 
 /* Makes room first if need be. The store must have been loaded. */
 MUST_USE StoreResult store_save(Store *store, const json_t *record, int64_t now, Error *error);

@@ -72,7 +72,6 @@ static bool look(const Visit *visit, Inquiry *inquiry)
 static json_t *write_ahead(Visit *visit, const Inquiry *inquiry, const Plan *plan, const char *why,
                            StoreResult *result)
 {
-    AUTO_JSON json_t *record = inquiry_describe(inquiry, &visit->inquirer, plan);
     AUTO_JSON json_t *config_map = NULL;
     Error error;
     if (!store_fetch(&visit->actor->store, inquiry->view.uid, &config_map, &error)) {
@@ -82,6 +81,7 @@ static json_t *write_ahead(Visit *visit, const Inquiry *inquiry, const Plan *pla
         return NULL;
     }
     AUTO_JSON json_t *earlier = config_map ? record_from_config_map(config_map, &error) : NULL;
+    AUTO_JSON json_t *record = inquiry_describe(inquiry, &visit->inquirer, plan, earlier);
     record_continue(record, earlier);
     record_begin_steps(record, &inquiry->situation, plan);
     *result = actor_record(visit->actor, record, inquiry->pod, visit->told ? NULL : why);

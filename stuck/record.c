@@ -131,9 +131,6 @@ void record_take_history(json_t *record, const json_t *earlier)
 {
     if (json_is_array(TREE_AT(earlier, "steps")))
         json_object_set(record, "steps", TREE_AT(earlier, "steps"));
-    /* The node that served the shim's report may have died since. */
-    if (json_array_size(TREE_AT(record, "survivors")) == 0)
-        json_object_set(record, "survivors", TREE_AT(earlier, "survivors"));
 }
 
 void record_continue(json_t *record, const json_t *earlier)

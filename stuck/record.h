@@ -26,7 +26,7 @@ typedef struct {
 
 MUST_USE json_t *record_new(const Situation *situation, const Plan *plan, const Evidence *evidence);
 
-/* Takes over what only an earlier record of the same pod can know. `earlier` may be NULL. */
+/* Takes over the steps in an earlier record of the same pod. `earlier` may be NULL. */
 void record_take_history(json_t *record, const json_t *earlier);
 /* Likewise; but once the pod's removal has begun the earlier findings stand whole, since the
  * reaper's own steps change what can be seen. */

@@ -50,7 +50,7 @@ static bool read_brake(const Inquirer *inquirer)
            brake_is_on(&brake, &inquirer->config->reaper.brake);
 }
 
-static json_t *describe(Search *search, json_t *pod)
+static json_t *describe(Search *search, json_t *pod, const json_t *saved)
 {
     AUTO_INQUIRY Inquiry inquiry = {0};
     inquiry_open(&inquiry, &search->inquirer, pod, clock_now());
@@ -62,7 +62,7 @@ static json_t *describe(Search *search, json_t *pod)
     }
     inquiry.situation.brake_on = search->brake_on;
     const Plan plan = plan_make(&inquiry.situation);
-    return inquiry_describe(&inquiry, &search->inquirer, &plan);
+    return inquiry_describe(&inquiry, &search->inquirer, &plan, saved);
 }
 
 static bool examine(json_t *pod, void *context)
@@ -70,7 +70,7 @@ static bool examine(json_t *pod, void *context)
     Search *search = context;
     if (!stuck_pod_is_candidate(search->inquirer.config, pod))
         return true;
-    AUTO_JSON json_t *record = describe(search, pod);
+    AUTO_JSON json_t *record = describe(search, pod, NULL);
     const bool within_grace = text_equal(TREE_TEXT(record, "cause"), cause_text(CAUSE_WITHIN_GRACE)->id);
     search->listing.within_grace += within_grace;
     if (json_is_true(TREE_AT(record, "stuck")) || (within_grace && search->all))
@@ -86,26 +86,46 @@ static bool list(Search *search, const char *namespace, Error *error)
     if (search->json)
         stuck_listing_print_json(&search->listing);
     else
-        stuck_listing_print_table(&search->listing);
+        stuck_listing_print_table(&search->listing, namespace);
     return true;
+}
+
+/* Someone who may not read the records is still told all the rest. */
+static json_t *read_saved(const Store *store, const char *uid)
+{
+    AUTO_JSON json_t *config_map = NULL;
+    Error error;
+    return store_fetch(store, uid, &config_map, &error) ? record_from_config_map(config_map, &error) : NULL;
+}
+
+/* A StatefulSet gives a released pod's name to the next at once. */
+static json_t *read_predecessor(const Store *store, const json_t *pod)
+{
+    const json_t *metadata = TREE_AT(pod, "metadata");
+    AUTO_JSON json_t *config_map = NULL;
+    Error error;
+    if (!store_search(store, TREE_TEXT(metadata, "namespace"), TREE_TEXT(metadata, "name"),
+                      TREE_TEXT(metadata, "uid"), &config_map, &error))
+        return NULL;
+    json_t *record = record_from_config_map(config_map, &error);
+    json_object_set_new(record, "gone", json_true());
+    return record;
 }
 
 static json_t *read_living(Search *search, const Store *store, json_t *pod)
 {
-    json_t *record = describe(search, pod);
-    AUTO_JSON json_t *config_map = NULL;
-    Error error;
-    if (store_fetch(store, TREE_TEXT(record, "pod", "uid"), &config_map, &error) && config_map) {
-        AUTO_JSON json_t *saved = record_from_config_map(config_map, &error);
-        record_take_history(record, saved);
-    }
+    const char *uid = TREE_TEXT(pod, "metadata", "uid");
+    AUTO_JSON json_t *saved = uid ? read_saved(store, uid) : NULL;
+    json_t *record = describe(search, pod, saved);
+    record_take_history(record, saved);
+    json_object_set_new(record, "predecessor", read_predecessor(store, pod));
     return record;
 }
 
 static json_t *read_gone(const Store *store, const char *namespace, const char *name, Error *error)
 {
     AUTO_JSON json_t *config_map = NULL;
-    if (!store_search(store, namespace, name, &config_map, error)) {
+    if (!store_search(store, namespace, name, NULL, &config_map, error)) {
         error_wrap(error, "there is no pod %s/%s, and the reaper's records cannot be read", namespace, name);
         return NULL;
     }

@@ -1,10 +1,11 @@
 """`lastcall stuck` behind a real API server: every cause, and that looking changes nothing."""
 
 import json
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from support.interposer import api_proxy, kubelet_logs
+from support.interposer import _Handler, _serve, api_proxy, kubelet_logs
 from support.programs import run
 from support.reaper import OUT_OF_SERVICE, RELEASE, owned_by, rule, scene  # noqa: F401
 
@@ -67,7 +68,7 @@ def test_each_cause_is_named_with_its_evidence(scene):
 
 
 def test_the_table_shows_what_is_held_and_blocked(scene):
-    assert scene.stuck().stdout == "No pod is stuck.\n"
+    assert scene.stuck().stdout == f"No pod is stuck in namespace {scene.namespace}.\n"
     node = scene.node("Unknown")
     pod = scene.first_pod(scene.job("train", node))
     scene.make_overdue(pod, scene.pod("bare", node))
@@ -101,6 +102,55 @@ def test_the_story_quotes_the_shim_and_outlives_the_pod(scene):
         assert r'pid=7 state=D wchan=nv_wait devices=/dev/nvidia0 command="python \x1b[2Jtrain.py \xff"' in story
     for text in (table, before, after, json.dumps(scene.records())):
         assert not any(unwanted in text for unwanted in ("secret-from", "since-ended", "\x1b"))
+
+
+def test_the_shims_report_outlives_the_node(scene):
+    with kubelet_logs(scene.cluster, LOG) as status:
+        node = scene.node(**status)
+        pod = scene.pod("trainer", node)
+        scene.make_overdue(pod)
+        scene.reap()
+    scene.set_ready(node, "Unknown")
+    before = scene.stuck("trainer").stdout
+    scene.api.patch(pod, {"metadata": {"annotations": RELEASE}})
+    scene.reap()
+
+    for story in (before, scene.stuck("trainer").stdout):
+        assert "node-unreachable" in story
+        assert story.count("pid=7 state=D") == 1
+
+
+def test_the_report_is_found_behind_long_progress_bars(scene):
+    # The runtime cuts output with no newline into lines of 16 KiB.
+    lines = [b"\r 97%|#" * 2340] * 400 + LOG.splitlines(keepends=True)
+
+    class Kubelet(_Handler):
+        def do_GET(self):
+            query = dict(parse_qsl(urlsplit(self.path).query))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"".join(lines[-int(query["tailLines"]) :])[: int(query["limitBytes"])])
+
+    with _serve(scene.cluster, Kubelet) as port:
+        address = {"type": "InternalIP", "address": "127.0.0.1"}
+        node = scene.node(addresses=[address], daemonEndpoints={"kubeletEndpoint": {"Port": port}})
+        scene.make_overdue(scene.pod("trainer", node))
+        assert [each["pid"] for each in scene.diagnoses()["trainer"]["survivors"]] == [7]
+
+
+def test_a_successor_does_not_hide_the_record_of_its_name(scene):
+    old = scene.pod("db-0", scene.node("Unknown"), RELEASE)
+    scene.make_overdue(old)
+    scene.reap()
+    new = scene.pod("db-0", scene.node())
+
+    story, found = scene.stuck("db-0").stdout, json.loads(scene.stuck("db-0", "-o", "json").stdout)
+
+    assert story.index(new["metadata"]["uid"]) < story.index(old["metadata"]["uid"]) < story.index("It has gone.")
+    assert (found["cause"], found["predecessor"]["cause"]) == ("none", "node-unreachable")
+    scene.make_overdue(new)
+    scene.reap()
+    assert json.loads(scene.stuck("db-0", "-o", "json").stdout)["predecessor"] == found["predecessor"]
 
 
 def test_logs_are_not_read_when_that_is_turned_off(scene):
