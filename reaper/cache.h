@@ -16,7 +16,8 @@ typedef enum {
 
 /* What visits to a pod have learned, so that they need not be repeated. {0} knows nothing. */
 typedef struct {
-    Cause reported;
+    Cause reported; /* This and the next are what its record says. */
+    Hold hold;
     bool foreign_job;
     bool single_writer_claim;
     unsigned failures; /* In a row. */

@@ -155,7 +155,7 @@ static void survey_pod(Situation *situation, const Memo *memo, void *context)
         add_errand(survey, ERRAND_HAND_BACK, situation->pod, memo);
     else if (plan_acts(&plan))
         add_errand(survey, plan_releases(&plan) ? ERRAND_RELEASE : ERRAND_COLLECT, situation->pod, memo);
-    else if (plan.steps[STEP_RECORD] && plan.cause != memo->reported)
+    else if (plan.steps[STEP_RECORD] && (plan.cause != memo->reported || plan.hold != memo->hold))
         add_errand(survey, ERRAND_REPORT, situation->pod, memo);
 }
 

@@ -138,8 +138,10 @@ static Outcome carry_out(Visit *visit, const Inquiry *inquiry, const Plan *plan)
     StoreResult saved = STORE_SAVED;
     AUTO_JSON json_t *record =
         plan->steps[STEP_RECORD] ? write_ahead(visit, inquiry, plan, why, &saved) : NULL;
-    if (plan->steps[STEP_RECORD] && saved != STORE_FAILED)
+    if (plan->steps[STEP_RECORD] && saved != STORE_FAILED) {
         visit->memo->reported = plan->cause;
+        visit->memo->hold = plan->hold;
+    }
     Outcome outcome = saved == STORE_FAILED ? OUTCOME_FAILED : OUTCOME_DONE;
 
     /* A hand-back destroys no evidence, so it alone goes ahead without a record. */

@@ -108,6 +108,16 @@ def test_only_the_leader_acts_and_its_successor_keeps_the_brake_on(scene):
     scene.await_gone(pod)
 
 
+def test_a_record_follows_what_holds_its_pod_back(scene):
+    scene.reaper()
+    pod = scene.pod("trainer", scene.node("Unknown"))
+    scene.make_overdue(pod)
+    assert wait_until(scene.records, "the record")["trainer"]["plan"]["hold"] == "no-consent"
+    scene.api.patch(pod, {"metadata": {"annotations": {"lastcall.dev/release-after": "1h"}}})
+    wait_until(lambda: scene.records()["trainer"]["plan"]["hold"] == "not-due", "the new hold")
+    assert scene.events(pod) == ["PodStuck"]
+
+
 def uninstall_command(scene):
     token = scene.account("hook", *chart_rules("lastcall-uninstall"))
     kubeconfig = scene.cluster.write_kubeconfig(scene.directory / "hook.kubeconfig", {"token": token})
