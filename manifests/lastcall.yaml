@@ -308,6 +308,9 @@ spec:
           key: node.kubernetes.io/unreachable
           operator: Exists
           tolerationSeconds: 30
+        - effect: NoSchedule
+          key: lastcall.dev/fenced
+          operator: Exists
       containers:
         - name: reaper
           image: "lastcall:0.1.0"

@@ -33,6 +33,9 @@ spec:
       {{- $toleration := dict "key" (printf "node.kubernetes.io/%s" .) "operator" "Exists" "effect" "NoExecute" "tolerationSeconds" 30 }}
       {{- $_ := set $placement "tolerations" (append $placement.tolerations $toleration) }}
       {{- end }}
+      {{- /* It uses no device, and were every node fenced it could not otherwise run to lift a fence. */}}
+      {{- $fence := dict "key" "lastcall.dev/fenced" "operator" "Exists" "effect" "NoSchedule" }}
+      {{- $_ := set $placement "tolerations" (append $placement.tolerations $fence) }}
       {{- include "lastcall.podSpec" (list . $placement) | nindent 6 }}
       containers:
         - name: reaper
