@@ -76,10 +76,22 @@ static void post_step(const Actor *actor, Step step, const json_t *object, const
     event_post(actor->client, object, &event, clock_now());
 }
 
+/* Pods share nodes and Jobs, which a dry run leaves as they were for the next pod to find. */
+static bool pretends_again(Actor *actor, Step step, const json_t *object)
+{
+    AUTO_FREE char *name = name_object(object);
+    AUTO_FREE char *key = text_format("%s %s", step_id(step), name);
+    const bool again = table_find(&actor->pretended_steps, key) != NULL;
+    table_put(&actor->pretended_steps, key);
+    return again;
+}
+
 Outcome actor_take(Actor *actor, Step step, const json_t *object, const char *why)
 {
     if (!actor_leads(actor))
         return OUTCOME_FAILED;
+    if (actor->dry_run && pretends_again(actor, step, object))
+        return OUTCOME_DONE;
     Error error;
     const Outcome outcome =
         actor->dry_run ? OUTCOME_DONE : step_take(actor->client, step, object, clock_now(), &error);

@@ -7,6 +7,7 @@
 #include "kube/lease.h"
 #include "reaper/step.h"
 #include "reaper/store.h"
+#include "reaper/table.h"
 #include "reaper/telemetry.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     bool dry_run;
     FILE *transcript;           /* Takes a plain line for each step; with NULL they go to the log. */
     int64_t pretended_releases; /* In this pass of a dry run. */
+    Table pretended_steps;      /* Likewise, by step and object. It has keys alone. */
     int64_t failures;
     int64_t chores_due; /* Records and fences are left alone until then, after a failure. */
 } Actor;

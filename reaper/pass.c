@@ -165,6 +165,7 @@ Census pass_run(Actor *actor, PassLimits limits)
     Survey survey = {
         .now = clock_now(), .census.leading = true, .rebooted = rebooted, .limit = limits.visits};
     actor->pretended_releases = 0;
+    table_free(&actor->pretended_steps);
     cache_each_node(actor->cache, survey_node, &survey);
     if (survey.now >= actor->chores_due)
         do_chores(actor, rebooted, survey.now);

@@ -46,6 +46,7 @@ static void actor_free(Actor *actor)
     kube_lease_stop(actor->lease);
     kube_client_free(actor->log_client);
     store_free(&actor->store);
+    table_free(&actor->pretended_steps);
     metrics_free(actor->metrics);
     cache_free(actor->cache);
 }

@@ -8,6 +8,7 @@ import pytest
 from support.interposer import _Handler, _serve, api_proxy, kubelet_logs
 from support.programs import run
 from support.reaper import OUT_OF_SERVICE, RELEASE, owned_by, rule, scene  # noqa: F401
+from support.waiting import wait_until
 
 LOG = b"""\
 epoch 3, secret-from-the-log
@@ -179,6 +180,14 @@ def test_looking_and_a_dry_run_write_nothing(scene):
         f"would mark as Failed Pod {scene.namespace}/{name}",
         f"would force-delete Pod {scene.namespace}/{name}",
     ]
+
+
+def test_a_dry_run_fences_a_node_and_hands_back_a_job_once(scene):
+    job = scene.job("train", scene.node("Unknown"), pod_annotations=RELEASE, parallelism=2, completions=2)
+    wait_until(lambda: len(scene.pods_of(job)) == 2, "the Job's pods")
+    scene.make_overdue(*map(scene.start, scene.pods_of(job)))
+    plan = scene.reap("--dry-run").stdout
+    assert [plan.count(f"would {verb}") for verb in ("hand back", "fence", "force-delete")] == [1, 1, 2]
 
 
 def test_a_user_who_may_read_only_pods_is_told_what_is_missing(scene):
