@@ -3,9 +3,23 @@
 #include "base/text.h"
 #include "base/tree.h"
 
+/* Only its driver knows what a flexVolume is, and it may be a disk. */
 static const char *const disk_types[] = {
-    "awsElasticBlockStore", "azureDisk",      "cinder", "fc",      "flocker",   "gcePersistentDisk", "iscsi",
-    "photonPersistentDisk", "portworxVolume", "rbd",    "scaleIO", "storageos", "vsphereVolume",     NULL,
+    "awsElasticBlockStore",
+    "azureDisk",
+    "cinder",
+    "fc",
+    "flexVolume",
+    "flocker",
+    "gcePersistentDisk",
+    "iscsi",
+    "photonPersistentDisk",
+    "portworxVolume",
+    "rbd",
+    "scaleIO",
+    "storageos",
+    "vsphereVolume",
+    NULL,
 };
 
 /* The keys of a volume that the kubelet serves from its own disk or memory. */

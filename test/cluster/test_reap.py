@@ -125,12 +125,17 @@ def test_state_is_released_only_from_a_node_known_to_be_off(scene):
     node = scene.node(taints=(OUT_OF_SERVICE,))
     disk = {"volumes": [{"name": "data", "iscsi": {"targetPortal": "a.invalid", "iqn": "iqn.2001-04.a:b", "lun": 0}}]}
     absent = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "absent"}}]}
+    flex = {"volumes": [{"name": "data", "flexVolume": {"driver": "example.com/lvm"}}]}
+    template = {"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}
+    ephemeral = {"volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}]}
     guarded = [
         scene.pod("set", node, RELEASE, ownerReferences=owned_by("apps.kruise.io/v1beta1", "StatefulSet")),
         scene.pod("once", node, RELEASE, claim(scene, "once", "ReadWriteOnce")),
         scene.pod("once-pod", node, RELEASE, claim(scene, "once-pod", "ReadWriteOncePod")),
         scene.pod("disk", node, RELEASE, disk),
         scene.pod("absent", node, RELEASE, absent),
+        scene.pod("flex", node, RELEASE, flex),
+        scene.pod("ephemeral", node, RELEASE, ephemeral),
     ]
     shared = scene.pod("many", node, RELEASE, claim(scene, "many", "ReadWriteMany"))
     scene.make_overdue(*guarded, shared)
@@ -144,7 +149,7 @@ def test_state_is_released_only_from_a_node_known_to_be_off(scene):
     scene.reap()
     assert {scene.phase(pod) for pod in guarded} == {"Running"}
     assert holds(scene) == {"set": "stateful-set", "many": None} | dict.fromkeys(
-        ("once", "once-pod", "disk", "absent"), "single-writer-volume"
+        ("once", "once-pod", "disk", "absent", "flex", "ephemeral"), "single-writer-volume"
     )
 
     taint("node.cloudprovider.kubernetes.io/shutdown")
