@@ -72,7 +72,7 @@ static Cause diagnose_failed(const StuckPod *pod, const StuckNode *node, Consent
 
 static Cause diagnose_on_ready_node(const StuckPod *pod)
 {
-    if (pod->containers == CONTAINERS_RUNNING)
+    if (pod->containers == CONTAINERS_RUNNING && !pod->mirror)
         return CAUSE_UNKILLABLE_PROCESS;
     const bool unmounting =
         pod->containers == CONTAINERS_ENDED && pod->has_storage && !pod->deletion_confirmed;

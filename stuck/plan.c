@@ -21,6 +21,9 @@ static const struct {
                                 "The annotation that would give consent is neither a duration, such as 5m, "
                                 "nor \"never\"."},
     [HOLD_NODE_UNREAD] = {"node-unread", "The state of the pod's node is not known."},
+    [HOLD_MIRROR] = {"mirror-pod",
+                     "Deleting a mirror pod does not stop its static pod, so it is released only when "
+                     "its node is known to be off."},
     [HOLD_STATEFUL_SET] = {"stateful-set",
                            "A StatefulSet's pod is released only when its node is known to be off."},
     [HOLD_SINGLE_WRITER] = {"single-writer-volume", "A pod with a single-writer volume is released only when "
@@ -69,6 +72,8 @@ static Hold check_safety(const Situation *situation)
         return HOLD_NODE_UNREAD;
     if (situation->node.known_off)
         return HOLD_NONE;
+    if (situation->pod->mirror)
+        return HOLD_MIRROR;
     if (situation->pod->stateful)
         return HOLD_STATEFUL_SET;
     return situation->pod->has_disk || situation->single_writer_claim ? HOLD_SINGLE_WRITER : HOLD_NONE;

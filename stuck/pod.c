@@ -13,6 +13,7 @@
 
 #define KUEUE_CONSENT "kueue.x-k8s.io/safe-to-forcefully-delete"
 #define JOB_FINALIZER "batch.kubernetes.io/job-tracking"
+#define MIRROR_ANNOTATION "kubernetes.io/config.mirror"
 #define STATEFUL_SET_LABEL "statefulset.kubernetes.io/pod-name"
 
 static const char *text_or_empty(const json_t *value)
@@ -163,6 +164,7 @@ StuckPod stuck_pod_read(const Config *config, const json_t *object)
         .marked = tree_find(TREE_AT(object, "status", "conditions"), "reason", RELEASE_REASON) != NULL,
         .stateful = tree_find(TREE_AT(metadata, "ownerReferences"), "kind", "StatefulSet") ||
                     TREE_AT(metadata, "labels", STATEFUL_SET_LABEL),
+        .mirror = TREE_AT(metadata, "annotations", MIRROR_ANNOTATION) != NULL,
         .lacks_shim = lacks_shim(config, object),
     };
     read_containers(object, &pod);

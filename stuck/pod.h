@@ -45,6 +45,7 @@ typedef struct {
     bool uncounted; /* The Job controller has yet to count it. */
     bool marked;    /* A release has set it Failed. */
     bool stateful;  /* A StatefulSet's. */
+    bool mirror;    /* It only stands for a static pod, which no deletion stops. */
     bool has_storage;
     bool has_disk;   /* An inline volume of a type that takes one writer. */
     bool lacks_shim; /* Its Job relies on a shim that it does not have. */

@@ -157,6 +157,15 @@ def test_state_is_released_only_from_a_node_known_to_be_off(scene):
     assert {scene.phase(pod) for pod in guarded} == {"gone"}
 
 
+def test_a_static_pod_that_runs_on_gets_no_node_fenced(scene):
+    node = scene.node()
+    pod = scene.pod("static", node, RELEASE | {"kubernetes.io/config.mirror": "hash"}, finalizers=KEEP)
+    scene.make_overdue(pod)
+    scene.reap()
+    assert (scene.phase(pod), scene.taints(node)) == ("Running", [])
+    assert (scene.records()["static"]["cause"], holds(scene)) == ("unknown", {"static": "mirror-pod"})
+
+
 def test_a_real_stateful_sets_pod_is_not_replaced_while_it_may_run(scene):
     node = scene.node("Unknown")
     spec = {"nodeName": name_of(node), "containers": [{"name": "main", "image": "database"}]}
