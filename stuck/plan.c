@@ -16,7 +16,8 @@ static const struct {
     [HOLD_NONE] = {"none", "Nothing holds the reaper back."},
     [HOLD_EXCLUDED] = {"excluded-namespace", "lastcall leaves this namespace alone."},
     [HOLD_FINALIZER] = {"finalizer", "lastcall never removes a finalizer."},
-    [HOLD_NO_CONSENT] = {"no-consent", "No annotation on the pod or its namespace gives consent."},
+    [HOLD_NO_CONSENT] = {"no-consent",
+                         "No annotation gives consent, or the one that applies says \"never\"."},
     [HOLD_MALFORMED_CONSENT] = {"malformed-consent",
                                 "The annotation that would give consent is neither a duration, such as 5m, "
                                 "nor \"never\"."},
