@@ -42,7 +42,7 @@ def test_each_cause_is_named_with_its_evidence(scene):
     scene.api.delete(scene.pod("within-grace", dead), gracePeriodSeconds=3600)
     scene.pod("healthy", ready)
     scene.finish(scene.pod("failed-and-kept", ready), 1)
-    scene.api.delete(nodes["node-gone"])  # Last, since Kubernetes removes its pod within a minute.
+    scene.api.delete(nodes["node-gone"])
 
     found = scene.diagnoses("--all")
 

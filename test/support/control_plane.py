@@ -194,7 +194,8 @@ class ControlPlane:
             f"--kubeconfig={self.kubeconfig}",
             "--secure-port=0",
             "--leader-elect=false",
-            "--controllers=*,-node-lifecycle-controller",
+            # On timers of their own, these two would change the nodes and remove the pods that a test has set up.
+            "--controllers=*,-node-lifecycle-controller,-pod-garbage-collector-controller",
             "--kube-api-qps=200",
             "--kube-api-burst=400",
             f"--service-account-private-key-file={self.directory}/accounts.key",
