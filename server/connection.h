@@ -18,6 +18,7 @@ typedef struct {
     atomic_size_t open;
     atomic_size_t exchanges; /* Requests in progress. */
     atomic_bool draining;
+    atomic_bool stopped; /* The time for requests in progress is up. */
 } Connections;
 
 typedef struct {

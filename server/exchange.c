@@ -1,6 +1,7 @@
 #include "server/exchange.h"
 
 #include <malloc.h>
+#include <poll.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -11,6 +12,7 @@ typedef enum {
     STAGE_HEADERS,
     STAGE_BODY,
     STAGE_ANSWERED,
+    STAGE_ABANDONED,
 } Stage;
 
 struct Exchange {
@@ -95,10 +97,30 @@ static void answer(Exchange *exchange)
     exchange->stage = STAGE_ANSWERED;
 }
 
+/* libmicrohttpd does not watch a suspended connection. One that the watchdog has shut down is hung up too. */
+static bool is_awaited(const Connection *connection)
+{
+    struct pollfd hang_up = {.fd = connection->guarded.socket, .events = POLLRDHUP};
+    return !connection->all->stopped && poll(&hang_up, 1, 0) != 1;
+}
+
+static void abandon(Exchange *exchange)
+{
+    if (!exchange->connection->guarded.expired)
+        connections_count_refusal(exchange->connection->all, REFUSAL_BUSY);
+    exchange->stage = STAGE_ABANDONED;
+}
+
 static void answer_on_worker(void *context)
 {
     Exchange *exchange = context;
     struct MHD_Connection *handle = exchange->connection->handle;
+    /* Or a queue that is longer than its clients' patience would answer none of them in time. */
+    if (!is_awaited(exchange->connection)) {
+        abandon(exchange);
+        MHD_resume_connection(handle);
+        return;
+    }
     answer(exchange);
     MHD_resume_connection(handle);
 #ifdef __GLIBC__
@@ -149,6 +171,8 @@ bool exchange_advance(Exchange *exchange, const char *method, const char *path, 
         return take_headers(exchange, method, path);
     if (stage == STAGE_ANSWERED)
         return send_response(exchange);
+    if (stage == STAGE_ABANDONED)
+        return false;
     if (length == 0)
         return take_end_of_body(exchange);
     body_append(&exchange->body, &exchange->connection->all->budget, bytes, length);

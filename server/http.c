@@ -167,6 +167,7 @@ void http_stop(Http *http)
     const int64_t deadline = clock_monotonic_us() + (int64_t)STOP_SECONDS * 1000000;
     while (http->connections.exchanges > 0 && clock_monotonic_us() < deadline)
         clock_sleep_ms(10);
+    http->connections.stopped = true;
     /* libmicrohttpd aborts if it is stopped while a connection waits for the worker. */
     worker_finish(http->connections.worker);
     MHD_stop_daemon(http->daemon);

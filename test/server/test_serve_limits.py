@@ -30,6 +30,7 @@ MIB = 1024 * 1024
 CHART_LIMIT_MIB = 384
 MAX_CONNECTIONS = 1536
 ORDINARY = review(pod())
+SLOW = review(pod(container(), *[{"name": f"c{i}", "command": ["a"]} for i in range(4_999)]))
 
 
 @pytest.fixture
@@ -136,6 +137,26 @@ def test_64_huge_requests_at_once(server, filling):
     statuses = [answer.result().status for answer in answers]
     assert 200 in statuses and set(statuses) <= {200, 503}
     assert refusals(server, "busy") == statuses.count(503)
+
+
+@pytest.mark.parametrize("ending", ["hang-up", "deadline"])
+def test_a_queued_review_that_nobody_awaits_is_dropped(serve, ending):
+    """Each is small to send and slow to judge, and holds its connection for as long as it is queued."""
+    server = serve("--deadline=3s" if ending == "deadline" else "--deadline=10m")
+    request = head(len(SLOW)).replace(b"Host:", b"Connection: close\r\nHost:") + SLOW
+    count = 200
+
+    def emptied():
+        page = samples(server.get("/metrics").text)
+        return page["lastcall_http_connections"] < 3 and page
+
+    with stalled(server, "idle", count) as connections:
+        for connection in connections:
+            connection.sendall(request)
+            if ending == "hang-up":
+                connection.close()
+        page = wait_until(emptied, "the queue to empty")
+    assert page.get('lastcall_admission_duration_seconds_count{route="/mutate"}', 0) < count / 2
 
 
 @pytest.mark.parametrize("how", STALLS)
