@@ -83,15 +83,19 @@ static bool is_from_outside(const siginfo_t *info)
     return info->si_code == SI_USER && (info->si_pid == 0 || info->si_pid == SYS(getppid));
 }
 
-/* SIGQUIT stops nginx, and makes Java print its threads. Either way forwarding it is right, unless
- * the child is a shell, where it would go no further. */
-static bool is_stop_signal(const Supervisor *self, const siginfo_t *info)
+static bool is_stop_signal(const Supervisor *self, int signal, bool from_outside)
 {
+    if (signal == SIGTERM || signal == SIGINT)
+        return true;
+    if (!from_outside || signal == SIGHUP)
+        return false;
+    /* In a pod the runtime sends nothing but the image's STOPSIGNAL, which must wait like any other. */
+    if (role_patience(self->options, self->family.child, signal) > 0)
+        return true;
+    /* SIGQUIT stops nginx, and makes Java print its threads. Either way forwarding it is right, unless
+     * the child is a shell, where it would go no further. */
     Process child;
-    if (info->si_signo == SIGQUIT)
-        return is_from_outside(info) && scan_process(self->family.child, &child) &&
-               child.kind == PROCESS_SHELL;
-    return info->si_signo == SIGTERM || info->si_signo == SIGINT;
+    return signal == SIGQUIT && scan_process(self->family.child, &child) && child.kind == PROCESS_SHELL;
 }
 
 static void on_stop_signal(Supervisor *self, int signal)
@@ -118,7 +122,7 @@ static void on_signal(Supervisor *self, const siginfo_t *info)
             proc_send_to_child(self->family.child, signal);
         else if (self->signal != SIGTERM)
             on_stop_signal(self, signal);
-    } else if (is_stop_signal(self, info)) {
+    } else if (is_stop_signal(self, signal, from_outside)) {
         on_stop_signal(self, signal);
     } else {
         proc_send_to_child(self->family.child, signal);

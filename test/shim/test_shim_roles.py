@@ -14,7 +14,7 @@ def start(make_container, role, *command, options=("--grace", 600)):
     return container
 
 
-def assert_puts_the_signal_off(container):
+def assert_puts_the_signal_off(container, number=signal.SIGTERM):
     """The shim wakes many times after the signal, and the workload has still not had it."""
     shim = container.pid()
 
@@ -22,7 +22,7 @@ def assert_puts_the_signal_off(container):
         return int(status_of(shim)["voluntary_ctxt_switches"])
 
     before, events = wakes(), container.events()
-    container.send(signal.SIGTERM)
+    container.send(number)
     wait_until(lambda: not container.running() or wakes() > before + 10)
     assert container.running()
     assert container.events() == events
@@ -41,6 +41,26 @@ def test_waits_for_every_main_container(make_container, role, command):
     helper.wait()
     if command != ["idler"]:
         helper.assert_saved("proxy")
+
+
+@pytest.mark.parametrize("name", ["SIGQUIT", "SIGUSR1", "SIGWINCH"])
+def test_stopsignal_of_the_image_waits_too(make_container, name):
+    main = start(make_container, "main", "trainer", "main")
+    last = make_container()
+    last.start("trainer", "proxy", 0, name, options=["--role", "last", "--grace", 600])
+    last.await_ready("proxy")
+    assert_puts_the_signal_off(last, signal.Signals[name])
+    main.stop()
+    assert last.wait() == 0
+    last.assert_saved("proxy", by=name)
+
+
+def test_reload_signal_is_not_put_off(make_container):
+    start(make_container, "main", "trainer", "main")
+    last = start(make_container, "last", "listener", "proxy")
+    last.send(signal.SIGHUP)
+    last.exec("sh", "-c", "kill -USR1 1")
+    last.await_events("proxy SIGHUP", "proxy SIGUSR1")
 
 
 def test_helper_with_a_handler_hears_at_once(make_container):
