@@ -4,6 +4,7 @@
 #include "shim/logic/programs.h"
 #include "shim/sys/syscall.h"
 
+#include <elf.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -46,16 +47,24 @@ static Word search_path(const char *const *environment)
     return word_of(DEFAULT_PATH);
 }
 
-static long check_executable(const Line *path)
+/* 0 unless it is a regular file */
+static mode_t regular_file_mode(const Line *path)
 {
     struct stat file = {0};
-    if (path->overflowed || SYS(newfstatat, AT_FDCWD, path->bytes, &file) < 0 || !S_ISREG(file.st_mode))
+    const bool found = !path->overflowed && SYS(newfstatat, AT_FDCWD, path->bytes, &file) == 0;
+    return found && S_ISREG(file.st_mode) ? file.st_mode : 0;
+}
+
+static long check_executable(const Line *path)
+{
+    const mode_t mode = regular_file_mode(path);
+    if (mode == 0)
         return -ENOENT;
     /* faccessat() disregards the capabilities of a user other than root. */
     const long result = SYS(faccessat2, AT_FDCWD, path->bytes, X_OK, AT_EACCESS);
     if (result != -ENOSYS && result != -EPERM)
         return result;
-    return file.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH) ? 0 : -EACCES;
+    return mode & (S_IXUSR | S_IXGRP | S_IXOTH) ? 0 : -EACCES;
 }
 
 static long find_in_path(Line *path, const char *name, const char *const *environment)
@@ -94,23 +103,41 @@ __attribute__((noinline)) static bool script_execs_pid1(const char *path)
     return programs_script_execs_pid1(sys_read_file(AT_FDCWD, path, buffer, sizeof buffer));
 }
 
+static bool leads_to_pid1(const Line *path)
+{
+    char buffer[256];
+    if (programs_must_be_pid1(line_word(path)) ||
+        programs_must_be_pid1(sys_read_link(AT_FDCWD, path->bytes, buffer, sizeof buffer)))
+        return true;
+    /* Reading a script that is a pipe, such as /dev/stdin, would take it from the shell. */
+    return regular_file_mode(path) != 0 &&
+           !word_equals(sys_read_file(AT_FDCWD, path->bytes, buffer, SELFMAG), ELFMAG) &&
+           script_execs_pid1(path->bytes);
+}
+
+/* A shell looks for its script in the working directory, and for a command on PATH. */
+__attribute__((noinline)) static bool shell_leads_to_pid1(const Launch *launch)
+{
+    Line name;
+    Line path;
+    line_start(&name, "");
+    line_add_word(&name, programs_run_by_shell(launch->arguments + 1));
+    return leads_to_pid1(&name) ||
+           (!word_contains(line_word(&name), "/") &&
+            find_in_path(&path, name.bytes, launch->environment) == 0 && leads_to_pid1(&path));
+}
+
 /* An entrypoint often prepares something and then executes the init, which it names itself or is
  * given as an argument. A wrong yes only leaves the container as it is without lastcall. */
 static bool must_be_pid1(const Launch *launch, bool is_entrypoint)
 {
-    char buffer[256];
-    const char *path = launch->path.bytes;
-    if (programs_must_be_pid1(word_of(path)) ||
-        programs_must_be_pid1(sys_read_link(AT_FDCWD, path, buffer, sizeof buffer)))
-        return true;
     for (const char *const *each = launch->arguments + 1; *each; each++) {
         const Word argument = word_of(*each);
         if ((**each == '/' && programs_must_be_pid1(argument)) || programs_script_execs_pid1(argument))
             return true;
     }
-    if (is_entrypoint && is_s6_image())
-        return true;
-    return word_equals(sys_read_file(AT_FDCWD, path, buffer, 2), "#!") && script_execs_pid1(path);
+    return leads_to_pid1(&launch->path) || (is_entrypoint && is_s6_image()) ||
+           (programs_kind(line_word(&launch->path)) == PROCESS_SHELL && shell_leads_to_pid1(launch));
 }
 
 bool launch_prepare(Launch *launch, const InitOptions *options, const char *const *environment)

@@ -140,7 +140,13 @@ def test_shim_sleeps_while_the_workload_runs(container):
         (["./prepare.sh"], "1"),
         (["sh", "-c", "true && exec systemd --system"], "1"),
         (["env", "{directory}/bin/systemd"], "1"),
+        (["sh", "prepare.sh"], "1"),
+        (["bash", "-euo", "pipefail", "./prepare.sh", "start"], "1"),
+        (["bash", "-c", "./prepare.sh start"], "1"),
+        (["sh", "-c", "true; exec prepare.sh"], "1"),
+        (["bash", "-c", "{directory}/bin/systemd --system"], "1"),
         (["./mentions.sh"], "2"),
+        (["sh", "mentions.sh"], "2"),
         (["sh", "-c", "echo $$", "systemd"], "2"),
     ],
 )
@@ -149,9 +155,18 @@ def test_steps_aside_for_what_must_be_pid_1(container, command, pid):
         container.write(f"bin/{name}", f"#!{sys.executable}\nimport os\nprint(os.getpid())\n")
     (container.directory / "link").symlink_to("bin/systemd")
     container.write("prepare.sh", '#!/bin/sh\nmkdir run\nexec "s6-svscan" /etc/services\n')
+    (container.directory / "bin/prepare.sh").symlink_to("../prepare.sh")
     container.write("mentions.sh", "#!/bin/sh\n# exec systemd\necho $$\n")
     assert container.run(*(word.format(directory=container.directory) for word in command)) == 0
     assert container.read("stdout").strip() == pid
+
+
+def test_script_on_stdin_is_left_for_the_shell(container):
+    script, writer = os.pipe()
+    os.write(writer, b"exit 5\n")
+    os.close(writer)
+    assert container.run("sh", "/dev/stdin", stdin=script) == 5
+    os.close(script)
 
 
 @pytest.mark.parametrize(
