@@ -43,10 +43,10 @@ static void adopt_pipes(const Process *reader)
     pipes_adopt(&stop.tree, reader);
 }
 
-void stop_begin(int signal, Milliseconds signalled_at, Milliseconds grace)
+void stop_begin(int signal, bool from_outside, Milliseconds signalled_at, Milliseconds grace)
 {
     turns_release(&stop.turns, &stop.tree);
-    stop.turns = (Turns){.effects = {send, adopt_pipes}, .signal = signal};
+    stop.turns = (Turns){.effects = {send, adopt_pipes}, .signal = signal, .from_outside = from_outside};
     stop.signalled_at = signalled_at;
     stop.grace = grace;
     stop.report_at = time_max(signalled_at + survivors_next_report(0, grace), sys_now() + REPORT_DELAY_MS);

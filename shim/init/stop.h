@@ -10,7 +10,7 @@ typedef struct {
 } Family;
 
 /* `signal` is 0 if the workload ended by itself. Abandons an earlier stop. */
-void stop_begin(int signal, Milliseconds signalled_at, Milliseconds grace);
+void stop_begin(int signal, bool from_outside, Milliseconds signalled_at, Milliseconds grace);
 
 /* Does what is due. False when the shim may exit; otherwise sets when to call again, at the latest. */
 bool stop_step(Family *family, Milliseconds *wake_at);

@@ -7,14 +7,16 @@ enum {
     SHORT_DRAIN_MS = 500, /* The same, when no writer was ever seen */
 };
 
-/* The shim's child starts, together with what `kubectl exec` started. If the child has already
- * died of the signal, its orphans start in its place. */
+/* The shim's child starts or, if it has already died of the signal, its orphans do. So do visitors,
+ * which `kubectl exec` started, unless the signal came from inside: one may then be the preStop hook
+ * that sent it, and as soon as that ends the kubelet sends SIGTERM. */
 static void begin(Turns *turns, const ProcessTree *tree, Milliseconds now)
 {
     EACH_DESCENDANT(process, &tree->top) {
         const bool is_child = process->pid == turns->child;
         const bool is_root = process->links.parent == &tree->top;
-        const bool starts = is_child || (is_root && (process->parent == 0 || turns->child == 0));
+        const bool is_visitor = process->parent == 0;
+        const bool starts = is_child || (is_root && (is_visitor ? turns->from_outside : turns->child == 0));
         process->marks = (Marks){
             .turn = starts ? TURN_DUE : TURN_NONE,
             .member = true,

@@ -14,6 +14,7 @@ typedef struct {
     Effects effects;
     int signal;  /* The stop signal; 0 if the workload ended by itself */
     pid_t child; /* The shim's own child; 0 once it has ended */
+    bool from_outside; /* The runtime sent the signal, and not a process in the container. */
 
     bool begun;
     bool workload_over;
@@ -22,7 +23,7 @@ typedef struct {
     Milliseconds kill_at;
 } Turns;
 
-/* Acts on one fresh look at the tree. The caller sets the first three fields and zeroes the rest. */
+/* Acts on one fresh look at the tree. The caller sets the first four fields and zeroes the rest. */
 void turns_step(Turns *turns, const ProcessTree *tree, Milliseconds now);
 
 /* Lets every process that the shim has stopped run on, for when no step may follow. */

@@ -273,3 +273,16 @@ def test_without_proc_it_is_a_plain_init(container):
     container.launch("sh", "-c", hide)
     assert container.stop("trainer") == 42
     container.assert_saved("trainer")
+
+
+@pytest.mark.parametrize("name", ["TERM", "INT"])
+def test_pre_stop_hook_that_sends_the_signal_runs_to_its_end(container, name):
+    container.hold("trainer")
+    container.start("trainer", "trainer", 0, "SIGTERM,SIGINT")
+    container.await_ready("trainer")
+    draining = f"until grep -q SIG{name} events; do sleep 0.05; done"
+    container.exec("sh", "-c", f"kill -{name} 1; {draining}; sleep 0.3")
+    assert container.visitors[0].wait(60) == 0
+    container.release("trainer")
+    assert container.wait() == 0
+    container.assert_saved("trainer", by=f"SIG{name}")

@@ -48,7 +48,7 @@ static int reset(void **state)
 {
     (void)state;
     tree = (ProcessTree){.processes = processes, .top = {.pid = SHIM, .session = SHIM}};
-    turns = (Turns){.effects = {record, adopt_pipes}, .signal = SIGTERM, .child = CHILD};
+    turns = (Turns){.effects = {record, adopt_pipes}, .signal = SIGTERM, .child = CHILD, .from_outside = true};
     now = 1;
     sent[0] = '\0';
     return 0;
