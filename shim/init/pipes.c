@@ -14,7 +14,8 @@ enum {
 typedef struct {
     int copy;
     uint64_t inode;
-    pid_t reader;   /* 0 once it has gone */
+    pid_t reader;
+    pid_t owner;    /* 0 once both have gone */
     int descriptor; /* The reader's own */
     Milliseconds open_at;
 } Pipe;
@@ -36,9 +37,9 @@ static bool is_read_end(const ProcListing *descriptors)
            (link.st_mode & (S_IRUSR | S_IWUSR)) == S_IRUSR;
 }
 
-void pipes_adopt(const ProcessTree *tree, const Process *reader)
+void pipes_adopt(const ProcessTree *tree, const Process *reader, const Process *owner)
 {
-    const WriterKind kind = reader->links.first_child ? WRITER_DESCENDANT : WRITER_STOPPING;
+    const WriterKind kind = reader->links.first_child ? WRITER_DESCENDANT : WRITER_HEEDING;
     ProcListing descriptors;
     const int directory = proc_open_same(reader);
     proc_assume_owner(reader);
@@ -49,7 +50,7 @@ void pipes_adopt(const ProcessTree *tree, const Process *reader)
             continue;
         const int copy = sys_open(descriptors.directory, descriptors.name, O_RDONLY | O_NONBLOCK);
         if (copy >= 0)
-            adopted[adopted_count++] = (Pipe){copy, inode, reader->pid, number, sys_now()};
+            adopted[adopted_count++] = (Pipe){copy, inode, reader->pid, owner->pid, number, sys_now()};
     }
     proc_resume_self();
     sys_close(descriptors.directory);
@@ -75,15 +76,15 @@ static bool is_still_open(const Pipe *pipe, const Process *reader)
     return open;
 }
 
-/* A parent that closes a pipe and lives on may be counting on the SIGPIPE. */
+/* An owner that closes a pipe, or ends its reader, and lives on may be counting on the SIGPIPE. */
 void pipes_review(const ProcessTree *tree, Milliseconds now)
 {
     for (size_t i = adopted_count; i-- > 0;) {
         Pipe *pipe = &adopted[i];
         const Process *reader = ptree_find(tree, pipe->reader);
-        if (!reader)
-            pipe->reader = 0;
-        else if (is_still_open(pipe, reader))
+        if (pipe->owner == 0 || (!reader && !ptree_find(tree, pipe->owner)))
+            pipe->owner = 0;
+        else if (reader && is_still_open(pipe, reader))
             pipe->open_at = now;
         else if (now - pipe->open_at >= CLOSED_FOR_GOOD_MS)
             let_go(pipe);
@@ -95,7 +96,7 @@ bool pipes_drain(void)
     bool any = false;
     for (size_t i = adopted_count; i-- > 0;) {
         char buffer[64 * 1024];
-        if (adopted[i].reader != 0)
+        if (adopted[i].owner != 0)
             continue;
         const long count = SYS(read, adopted[i].copy, buffer, sizeof buffer);
         any = any || count > 0;

@@ -38,9 +38,9 @@ static void send(const Process *process, int signal)
     stop.acted = true;
 }
 
-static void adopt_pipes(const Process *reader)
+static void adopt_pipes(const Process *reader, const Process *owner)
 {
-    pipes_adopt(&stop.tree, reader);
+    pipes_adopt(&stop.tree, reader, owner);
 }
 
 void stop_begin(int signal, bool from_outside, Milliseconds signalled_at, Milliseconds grace)

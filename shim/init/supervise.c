@@ -40,7 +40,8 @@ static bool within_grace(const Supervisor *self)
 static void begin_stopping(Supervisor *self, int signal)
 {
     self->phase = PHASE_STOPPING;
-    stop_begin(signal, self->from_outside, signal == 0 ? sys_now() : self->signalled_at, self->options->grace);
+    stop_begin(signal, self->from_outside, signal == 0 ? sys_now() : self->signalled_at,
+               self->options->grace);
 }
 
 /* An image may name any signal as its STOPSIGNAL, and nobody tells the shim which. It shows when

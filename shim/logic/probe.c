@@ -170,9 +170,11 @@ static bool has_acted(const Process *shell)
 static void pass_turn(const Process *shell)
 {
     const bool has_job = ptree_mark_foreground_job(shell);
-    EACH_CHILD(child, shell)
+    EACH_CHILD(child, shell) {
+        child->marks.holds_trap = child->links.in_foreground_job;
         if (child->marks.turn == TURN_NONE && (child->links.in_foreground_job || !has_job))
             child->marks.turn = TURN_DUE;
+    }
 }
 
 static unsigned count_children(const Process *shell)

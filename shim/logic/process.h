@@ -63,6 +63,7 @@ typedef struct {
     Turn turn;
     int signal;        /* What it was sent; 0 before that */
     pid_t heir_of;     /* It takes the turn when this parent is gone. */
+    pid_t left_to;     /* Once an orphan, it takes the turn when this program, which held a trap, is gone. */
     pid_t frozen_for;  /* The shim stopped it in order to watch this shell. */
     bool member;       /* It has been seen in the shim's tree. */
     bool original;     /* It was there when the stop began. */
@@ -70,6 +71,7 @@ typedef struct {
     bool handles;      /* It is expected to act on the signal that it was sent. */
     bool stopping;     /* It has a turn, or is left to a program above it that has. */
     bool foreground;   /* It is the workload: never killed, always waited for. */
+    bool holds_trap;   /* A shell puts its trap off until it has ended, and its output too. */
     SignalSet pending; /* When the shim stopped it */
     Milliseconds spared_until;
     Probe probe;
@@ -142,6 +144,7 @@ static inline bool process_is_relay(const Process *process)
 /* All that the decisions can do to the world. */
 typedef struct {
     void (*send)(const Process *process, int signal);
-    /* Called before a process acts on the signal, so that those who write to it outlive it. */
-    void (*adopt_pipes)(const Process *reader);
+    /* Called before `owner` acts on the signal, so that those who write to `reader` outlive that. The
+     * owner is the reader, or a program above it. */
+    void (*adopt_pipes)(const Process *reader, const Process *owner);
 } Effects;

@@ -67,6 +67,8 @@ static void index_outputs(ProcessTree *tree, Process *writer)
 
 static bool is_writer_kind(const Process *writer, const Process *reader, WriterKind kind)
 {
+    if (kind == WRITER_HEEDING)
+        return writer->marks.stopping && !process_ignores(writer, SIGTERM);
     if (kind != WRITER_DESCENDANT)
         return kind == WRITER_ANY || writer->marks.stopping;
     while (writer && writer != reader && writer->started >= reader->started)
@@ -155,6 +157,7 @@ void ptree_name_heirs(const Process *parent)
         const bool stubborn = process_ignores(child, SIGTERM) && !child->links.in_foreground_job;
         child->marks.heir_of = parent->pid;
         child->marks.foreground = parent->marks.foreground && !stubborn;
+        child->marks.holds_trap = parent->marks.holds_trap && child->links.in_foreground_job;
         if (child->input == parent->input)
             child->marks.spared_until = parent->marks.spared_until;
     }

@@ -34,6 +34,7 @@ Process *ptree_next(const Process *process, const Process *ancestor, bool descen
 typedef enum {
     WRITER_ANY,
     WRITER_STOPPING,   /* One that is marked so */
+    WRITER_HEEDING,    /* The same, unless it ignores SIGTERM and only SIGPIPE would end it */
     WRITER_DESCENDANT, /* Of the reader */
 } WriterKind;
 

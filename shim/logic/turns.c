@@ -72,6 +72,19 @@ static void pass_to_children(const Process *parent)
             child->marks.turn = TURN_DUE;
 }
 
+/* A program may pass the signal to a wrapper or to `tee`, and leave when that has died of it. */
+static void leave_family_to(const Turns *turns, const Process *program)
+{
+    EACH_DESCENDANT(process, program) {
+        process->marks.stopping = true;
+        process->marks.left_to = program->marks.holds_trap ? program->pid : 0;
+    }
+    EACH_DESCENDANT(process, program)
+        if (process->links.first_child ||
+            (process->input != 0 && process->input != process->links.parent->input))
+            turns->effects.adopt_pipes(process, program);
+}
+
 static void take_turn(const Turns *turns, const ProcessTree *tree, Process *process, Milliseconds now)
 {
     const int signal = signal_for(turns, process);
@@ -84,9 +97,13 @@ static void take_turn(const Turns *turns, const ProcessTree *tree, Process *proc
         return;
     process->marks.turn = TURN_TAKEN;
     process->marks.handles = handles || cleaning_up;
-    /* The second is a reader that cannot be spared: it has had its parent's `kill 0`. */
-    if (process->links.first_child || (dies && process->input != 0 && process->marks.signal != 0))
-        turns->effects.adopt_pipes(process);
+    /* A reader is not spared if it has had its parent's `kill 0`. Nor is one with a handler, though in
+     * Go and Node.js that may only exit. */
+    const bool told = process->marks.signal != 0;
+    if (process->links.first_child || (process->input != 0 && (told ? dies : handles)))
+        turns->effects.adopt_pipes(process, process);
+    if (handles && !process_is_relay(process))
+        leave_family_to(turns, process);
 
     if (cleaning_up) {
         process->marks.signal = signal;
@@ -136,6 +153,13 @@ static bool is_left_to_parent(const Process *process)
     return parent->marks.stopping && (!process_is_relay(parent) || parent->marks.turn == TURN_NONE);
 }
 
+/* It may have the program's output open, and then the trap would never run nor the workload end. */
+static bool is_abandoned(const ProcessTree *tree, const Process *process)
+{
+    return process->marks.left_to != 0 && process->links.parent == &tree->top &&
+           !ptree_find(tree, process->marks.left_to);
+}
+
 static bool is_released(const ProcessTree *tree, const Process *process)
 {
     if (process->marks.frozen_for == 0)
@@ -152,8 +176,10 @@ static void visit(const Turns *turns, const ProcessTree *tree, Process *process,
 
     const bool orphaned_heir = marks->heir_of != 0 && marks->heir_of != process->links.parent->pid;
     const bool leftover = turns->workload_over && is_unclaimed_leftover(tree, process);
-    if (marks->turn == TURN_NONE && (marks->signal != 0 || orphaned_heir || leftover))
+    const bool abandoned = is_abandoned(tree, process);
+    if (marks->turn == TURN_NONE && (marks->signal != 0 || orphaned_heir || abandoned || leftover))
         marks->turn = TURN_DUE;
+    marks->holds_trap = marks->holds_trap || abandoned;
     marks->stopping = marks->stopping || marks->turn != TURN_NONE || is_left_to_parent(process);
 
     if (marks->turn == TURN_DUE)

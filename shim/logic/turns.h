@@ -12,8 +12,8 @@ enum { TURNS_LINGER_MS = 2000 };
 
 typedef struct {
     Effects effects;
-    int signal;  /* The stop signal; 0 if the workload ended by itself */
-    pid_t child; /* The shim's own child; 0 once it has ended */
+    int signal;        /* The stop signal; 0 if the workload ended by itself */
+    pid_t child;       /* The shim's own child; 0 once it has ended */
     bool from_outside; /* The runtime sent the signal, and not a process in the container. */
 
     bool begun;

@@ -36,6 +36,11 @@ static void read_as_names(Word text)
     (void)programs_must_be_pid1(text);
     (void)programs_script_execs_pid1(text);
     (void)programs_is_accelerator_device(text);
+
+    Line script;
+    line_start(&script, "");
+    line_add_word(&script, text);
+    require(programs_run_by_shell((const char *const[]){script.bytes, "x", NULL}).length < LINE_CAPACITY);
 }
 
 static void write_report(Word text)

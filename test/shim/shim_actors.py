@@ -114,6 +114,25 @@ def deserter(*command):
     until(lambda: received or session.poll())
 
 
+def quitter(*command):
+    """Catches SIGTERM only to exit, as the runtimes of Node.js and Go do for a program with no handler."""
+    received = catch("quitter", "SIGTERM")
+    if command:
+        spawn(*command)
+    note("quitter ready")
+    until(lambda: received)
+
+
+def forwarder(*command):
+    """Passes SIGTERM to its child alone, and ends with that child, as npm does."""
+    received = catch("forwarder", "SIGTERM")
+    child = spawn(*command)
+    note("forwarder ready")
+    until(lambda: received)
+    child.terminate()
+    child.wait()
+
+
 def hasty(*command):
     """Forwards SIGTERM, and leaves as soon as its child has taken its handler down."""
     received = catch("hasty", "SIGTERM")
@@ -189,7 +208,7 @@ ACTORS = {
     actor.__name__.replace("_", "-"): actor
     for actor in (
         *(trainer, tidy_trainer, sigwaiter, idler, stubborn, immortal, listener, orderly, deserter, hasty),
-        *(capturer, closer, chatty, console, orphan_maker, device_holder),
+        *(quitter, forwarder, capturer, closer, chatty, console, orphan_maker, device_holder),
     )
 }
 

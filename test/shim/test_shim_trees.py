@@ -286,3 +286,39 @@ def test_pre_stop_hook_that_sends_the_signal_runs_to_its_end(container, name):
     container.release("trainer")
     assert container.wait() == 0
     container.assert_saved("trainer", by=f"SIG{name}")
+
+
+@pytest.mark.parametrize(
+    "script", ["quitter trainer | tee log", "sh -c 'quitter trainer; :' | cat", "out=$(quitter trainer)"]
+)
+def test_orphan_that_keeps_a_trap_waiting_has_the_turn(container, shell, script):
+    container.start(*shell, f"trap 'exit 7' TERM; {script}; :")
+    assert container.stop("quitter", "trainer") == 7
+    container.assert_saved("trainer")
+
+
+def test_reader_that_dies_in_its_handler_leaves_no_broken_pipe(container):
+    container.start("sh", "-c", "trainer | quitter")
+    assert container.stop("trainer", "quitter") == 143
+    container.assert_saved("trainer")
+
+
+def test_writer_that_ignores_the_signal_still_ends_with_its_reader(container):
+    container.start("sh", "-c", "trap '' TERM; yes | trainer")
+    assert container.stop("trainer") == 0
+
+
+@pytest.mark.parametrize("command", [["capturer", "trainer"], ["sh", "-c", "out=$(trainer)"]])
+def test_reader_that_a_launcher_signals_leaves_no_broken_pipe(container, command):
+    container.start("forwarder", *command)
+    container.stop("forwarder", "trainer")
+    container.assert_saved("trainer")
+
+
+def test_launcher_that_lives_on_may_still_end_a_pipeline_by_its_reader(container):
+    container.start("forwarder", "sh", "-c", "trap '' TERM; env --default-signal yes | stubborn reader")
+    container.await_ready("forwarder", "reader")
+    container.send(signal.SIGTERM)
+    container.await_events("forwarder SIGTERM")
+    container.write("end-reader", "")
+    assert container.wait() == 0

@@ -39,16 +39,18 @@ static void record(const Process *process, int signal)
                        sigabbrev_np(signal), process->pid);
 }
 
-static void adopt_pipes(const Process *reader)
+static void adopt_pipes(const Process *reader, const Process *owner)
 {
     (void)reader;
+    (void)owner;
 }
 
 static int reset(void **state)
 {
     (void)state;
     tree = (ProcessTree){.processes = processes, .top = {.pid = SHIM, .session = SHIM}};
-    turns = (Turns){.effects = {record, adopt_pipes}, .signal = SIGTERM, .child = CHILD, .from_outside = true};
+    turns =
+        (Turns){.effects = {record, adopt_pipes}, .signal = SIGTERM, .child = CHILD, .from_outside = true};
     now = 1;
     sent[0] = '\0';
     return 0;
@@ -150,6 +152,22 @@ TEST(a_shell_that_sits_passes_the_turn_to_its_foreground_job_only)
     assert_string_equal(after(1), "");
     assert_int_equal(at(3)->state, 'S');
     assert_string_equal(after(A_LONG_TIME), "");
+}
+
+TEST(a_launchers_orphan_has_the_turn_early_only_if_a_trap_waits)
+{
+    SPAWN(CHILD, SHIM, SHELL, HANDLER);
+    SPAWN(3, CHILD, HANDLER);
+    SPAWN(4, 3, SHELL);
+    SPAWN(5, 4, HANDLER);
+    SPAWN(6, 0, HANDLER);
+    SPAWN(7, 6, HANDLER);
+    assert_string_equal(after(0), "TERM:2 TERM:6 TERM:3");
+    end(4);
+    end(6);
+    assert_string_equal(after(A_LONG_TIME), "");
+    end(3);
+    assert_string_equal(after(1), "TERM:5");
 }
 
 TEST(a_shell_that_only_exits_leaves_the_turn_to_its_children)
@@ -287,6 +305,7 @@ int main(void)
         CASE(any_depth_of_wrappers_is_passed_in_one_step),
         CASE(a_reader_is_spared_until_its_writer_has_long_gone),
         CASE(a_shell_that_sits_passes_the_turn_to_its_foreground_job_only),
+        CASE(a_launchers_orphan_has_the_turn_early_only_if_a_trap_waits),
         CASE(a_shell_that_only_exits_leaves_the_turn_to_its_children),
         CASE(a_running_trap_is_left_alone),
         CASE(children_are_not_stopped_where_it_would_show),
