@@ -67,6 +67,7 @@ typedef struct {
     pid_t frozen_for;  /* The shim stopped it in order to watch this shell. */
     bool member;       /* It has been seen in the shim's tree. */
     bool original;     /* It was there when the stop began. */
+    bool newborn;      /* A copy of a shell that has yet to drop the traps it was forked with */
     bool had_handler;  /* It caught SIGTERM then. */
     bool handles;      /* It is expected to act on the signal that it was sent. */
     bool stopping;     /* It has a turn, or is left to a program above it that has. */
@@ -97,7 +98,8 @@ struct Process {
     pid_t session;
     uid_t uid;
     gid_t gid;
-    char state; /* The kernel's letter; 'X' once it is gone */
+    char state;  /* The kernel's letter; 'X' once it is gone */
+    bool forked; /* It has executed nothing since its fork. */
     unsigned threads;
     ProcessKind kind;
     WaitReason waits_for;

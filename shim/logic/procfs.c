@@ -8,6 +8,7 @@ enum {
     STAT_PARENT = 4,
     STAT_GROUP = 5,
     STAT_SESSION = 6,
+    STAT_FLAGS = 9,
     STAT_REAPED_FAULTS = 11,
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,
@@ -15,7 +16,7 @@ enum {
     STAT_STARTED = 22,
 };
 
-enum { SYSCALL_ARGUMENTS = 6 };
+enum { PF_FORKNOEXEC = 0x40, SYSCALL_ARGUMENTS = 6 };
 
 static const struct {
     uint64_t number;
@@ -59,6 +60,8 @@ bool procfs_parse_stat(Word text, Process *process)
         return false;
     process->state = fields[STAT_STATE].bytes[0];
     process->threads = (unsigned)threads;
+    uint64_t flags = 0;
+    process->forked = word_number(fields[STAT_FLAGS], 10, &flags) && (flags & PF_FORKNOEXEC);
     uint64_t system_time = 0;
     if (!word_number(fields[STAT_USER_TIME], 10, &process->cpu_time) ||
         !word_number(fields[STAT_SYSTEM_TIME], 10, &system_time))

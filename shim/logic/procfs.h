@@ -4,7 +4,7 @@
 #include "shim/logic/process.h"
 #include "shim/logic/word.h"
 
-/* `stat`: pid, state, parent, group, session, threads, started, cpu_time and reaped_faults. */
+/* `stat`: pid, state, parent, group, session, forked, threads, started, cpu_time and reaped_faults. */
 bool procfs_parse_stat(Word text, Process *process);
 
 /* `status`: state, user, group and the signal sets. False if it lacks any, as in a sandbox

@@ -5,6 +5,7 @@
 enum {
     DRAIN_MS = 2000,      /* For a pipe's reader to finish after the last writer has gone */
     SHORT_DRAIN_MS = 500, /* The same, when no writer was ever seen */
+    NEWBORN_TICKS = 5,    /* Of CPU. A busy subshell may have a trap of its own. */
 };
 
 /* The shim's child starts or, if it has already died of the signal, its orphans do. So do visitors,
@@ -93,6 +94,11 @@ static void take_turn(const Turns *turns, const ProcessTree *tree, Process *proc
     /* A handler that has taken itself down is running: its parent passed the signal on and left. */
     const bool cleaning_up = signal == SIGTERM && process->marks.had_handler && !handles;
 
+    /* dash would catch the signal, its parent's too, and forget it together with the traps. */
+    if (process->marks.newborn) {
+        process->marks.signal = 0;
+        return;
+    }
     if (dies && !cleaning_up && spare_reader(turns, tree, process, now))
         return;
     process->marks.turn = TURN_TAKEN;
@@ -160,6 +166,15 @@ static bool is_abandoned(const ProcessTree *tree, const Process *process)
            !ptree_find(tree, process->marks.left_to);
 }
 
+static bool is_newborn(const Process *process)
+{
+    if (process->marks.frozen_for != 0 && process->state == 'T')
+        return process->marks.newborn;
+    return process->kind == PROCESS_SHELL && process->forked && process_handles(process, SIGTERM) &&
+           (process->state == 'R' || process->state == 'D') && !process->links.first_child &&
+           process->cpu_time < NEWBORN_TICKS;
+}
+
 static bool is_released(const ProcessTree *tree, const Process *process)
 {
     if (process->marks.frozen_for == 0)
@@ -201,6 +216,8 @@ static bool walk(Turns *turns, const ProcessTree *tree, Milliseconds now)
 {
     bool waiting = turns->child != 0;
     turns->urgent = false;
+    EACH_DESCENDANT(process, &tree->top)
+        process->marks.newborn = is_newborn(process);
     EACH_DESCENDANT(process, &tree->top) {
         visit(turns, tree, process, now);
         waiting = waiting || is_awaited(tree, process);

@@ -181,6 +181,24 @@ TEST(a_shell_that_only_exits_leaves_the_turn_to_its_children)
     assert_int_equal(at(3)->state, 'S');
 }
 
+TEST(a_shells_fork_is_signalled_once_it_has_dropped_the_traps)
+{
+    SPAWN(CHILD, SHIM, SHELL, HANDLER);
+    SPAWN(3, CHILD, SHELL, HANDLER, .forked = true);
+    at(3)->state = 'R';
+    until_listening(CHILD);
+    at(3)->pending = TERM;
+    end(CHILD);
+    sent[0] = '\0';
+    step();
+    assert_string_equal(sent, "");
+    assert_int_equal(at(3)->state, 'S');
+
+    at(3)->kind = PROCESS_PROGRAM;
+    at(3)->caught = at(3)->pending = 0;
+    assert_string_equal(after(1), "TERM:3");
+}
+
 TEST(a_running_trap_is_left_alone)
 {
     SPAWN(CHILD, SHIM, SHELL, HANDLER);
@@ -307,6 +325,7 @@ int main(void)
         CASE(a_shell_that_sits_passes_the_turn_to_its_foreground_job_only),
         CASE(a_launchers_orphan_has_the_turn_early_only_if_a_trap_waits),
         CASE(a_shell_that_only_exits_leaves_the_turn_to_its_children),
+        CASE(a_shells_fork_is_signalled_once_it_has_dropped_the_traps),
         CASE(a_running_trap_is_left_alone),
         CASE(children_are_not_stopped_where_it_would_show),
         CASE(releasing_leaves_nobody_stopped_or_untold),
