@@ -12,8 +12,8 @@ enum {
 };
 
 typedef struct {
-    int copy;
     uint64_t inode;
+    int copy;
     pid_t reader;
     pid_t owner;    /* 0 once both have gone */
     int descriptor; /* The reader's own */
@@ -50,7 +50,7 @@ void pipes_adopt(const ProcessTree *tree, const Process *reader, const Process *
             continue;
         const int copy = sys_open(descriptors.directory, descriptors.name, O_RDONLY | O_NONBLOCK);
         if (copy >= 0)
-            adopted[adopted_count++] = (Pipe){copy, inode, reader->pid, owner->pid, number, sys_now()};
+            adopted[adopted_count++] = (Pipe){inode, copy, reader->pid, owner->pid, number, sys_now()};
     }
     proc_resume_self();
     sys_close(descriptors.directory);

@@ -67,8 +67,8 @@ typedef struct {
     pid_t frozen_for;  /* The shim stopped it in order to watch this shell. */
     bool member;       /* It has been seen in the shim's tree. */
     bool original;     /* It was there when the stop began. */
-    bool newborn;      /* A copy of a shell that has yet to drop the traps it was forked with */
     bool had_handler;  /* It caught SIGTERM then. */
+    bool newborn;      /* A copy of a shell that has yet to drop the traps it was forked with */
     bool handles;      /* It is expected to act on the signal that it was sent. */
     bool stopping;     /* It has a turn, or is left to a program above it that has. */
     bool foreground;   /* It is the workload: never killed, always waited for. */

@@ -14,7 +14,7 @@
 TEST(a_command_cannot_forge_the_fields_of_stat)
 {
     Process process = {0};
-    assert_true(procfs_parse_stat(BYTES("7 (a) Z 9\n) D 2 3 4 0 -1 4194368 90 12 0 0 30 6 0 0 20 0 5 0 4711 1\n"),
+    assert_true(procfs_parse_stat(BYTES("7 (a) Z 9\n) D 2 3 4 0 -1 64 90 12 0 0 30 6 0 0 20 0 5 0 4711 1\n"),
                                   &process));
     assert_int_equal(process.pid, 7);
     assert_int_equal(process.state, 'D');
