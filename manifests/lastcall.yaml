@@ -297,8 +297,6 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
-      nodeSelector:
-        kubernetes.io/os: linux
       tolerations:
         - effect: NoExecute
           key: node.kubernetes.io/not-ready
@@ -311,6 +309,8 @@ spec:
         - effect: NoSchedule
           key: lastcall.dev/fenced
           operator: Exists
+      nodeSelector:
+        kubernetes.io/os: linux
       containers:
         - name: reaper
           image: "lastcall:0.1.0"
@@ -387,6 +387,10 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
+      tolerations:
+        - effect: NoSchedule
+          key: lastcall.dev/fenced
+          operator: Exists
       nodeSelector:
         kubernetes.io/os: linux
       topologySpreadConstraints:

@@ -160,9 +160,14 @@ def test_bad_values_are_refused_by_name(values, named):
     assert named in result.stderr
 
 
+def test_no_fence_keeps_lastcall_out():
+    fence = {"key": "lastcall.dev/fenced", "operator": "Exists", "effect": "NoSchedule"}
+    assert [fence in spec["tolerations"] for spec in pod_specs(chart.render())] == [True] * 3
+
+
 def test_an_empty_key_is_an_empty_list_or_map():
-    empty = dict.fromkeys(["podLabels", "podAnnotations", "affinity"])
-    values = {"webhook": {**empty, "annotations": None, "tolerations": None}, "reaper": empty, "imagePullSecrets": None}
+    empty = dict.fromkeys(["podLabels", "podAnnotations", "affinity", "tolerations"])
+    values = {"webhook": {**empty, "annotations": None}, "reaper": empty, "imagePullSecrets": None}
     assert chart.render(values) == chart.render()
 
 

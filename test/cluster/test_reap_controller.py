@@ -5,7 +5,6 @@ import json
 import subprocess
 import threading
 
-from support import chart
 from support.interposer import api_proxy
 from support.programs import LASTCALL, Daemon, run
 from support.reaper import COLLECT, FENCE, RELEASE, chart_rules, name_of, scene  # noqa: F401
@@ -117,11 +116,6 @@ def test_a_record_follows_what_holds_its_pod_back(scene):
     scene.api.patch(pod, {"metadata": {"annotations": {"lastcall.dev/release-after": "1h"}}})
     wait_until(lambda: scene.records()["trainer"]["plan"]["hold"] == "not-due", "the new hold")
     assert scene.events(pod) == ["PodStuck"]
-
-
-def test_the_reaper_is_not_kept_out_by_its_own_fence():
-    spec = chart.named(chart.render(), "Deployment", "lastcall-reaper")["spec"]["template"]["spec"]
-    assert {"key": FENCE, "operator": "Exists", "effect": "NoSchedule"} in spec["tolerations"]
 
 
 def uninstall_command(scene):

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from support.interposer import _Handler, _serve, api_proxy, kubelet_logs
+from support.interposer import QuietHandler, api_proxy, kubelet_logs, serve_https
 from support.programs import run
 from support.reaper import OUT_OF_SERVICE, RELEASE, owned_by, rule, scene  # noqa: F401
 from support.waiting import wait_until
@@ -125,14 +125,14 @@ def test_the_report_is_found_behind_long_progress_bars(scene):
     # The runtime cuts output with no newline into lines of 16 KiB.
     lines = [b"\r 97%|#" * 2340] * 400 + LOG.splitlines(keepends=True)
 
-    class Kubelet(_Handler):
+    class Kubelet(QuietHandler):
         def do_GET(self):
             query = dict(parse_qsl(urlsplit(self.path).query))
             self.send_response(200)
             self.end_headers()
             self.wfile.write(b"".join(lines[-int(query["tailLines"]) :])[: int(query["limitBytes"])])
 
-    with _serve(scene.cluster, Kubelet) as port:
+    with serve_https(scene.cluster, Kubelet) as port:
         address = {"type": "InternalIP", "address": "127.0.0.1"}
         node = scene.node(addresses=[address], daemonEndpoints={"kubeletEndpoint": {"Port": port}})
         scene.make_overdue(scene.pod("trainer", node))

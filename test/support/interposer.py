@@ -23,13 +23,13 @@ class Write:
 Hook = Callable[[Write], bool]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class QuietHandler(BaseHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
 
 
 @contextmanager
-def _serve(cluster: ControlPlane, handler: type[_Handler]) -> Iterator[int]:
+def serve_https(cluster: ControlPlane, handler: type[QuietHandler]) -> Iterator[int]:
     serving = tls.Pair.at(cluster.directory, "server")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(serving.cert, serving.key)
@@ -46,13 +46,13 @@ def _serve(cluster: ControlPlane, handler: type[_Handler]) -> Iterator[int]:
 def kubelet_logs(cluster: ControlPlane, log: bytes) -> Iterator[dict[str, object]]:
     """Answers the API server's requests for any container's log. Gives the status of a Node that leads here."""
 
-    class Handler(_Handler):
+    class Handler(QuietHandler):
         def do_GET(self) -> None:
             self.send_response(200)
             self.end_headers()
             self.wfile.write(log)
 
-    with _serve(cluster, Handler) as port:
+    with serve_https(cluster, Handler) as port:
         yield {
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
@@ -65,7 +65,7 @@ def api_proxy(
 ) -> Iterator[Path]:
     """Passes requests on to the API server. Gives a kubeconfig that leads here."""
 
-    class Handler(_Handler):
+    class Handler(QuietHandler):
         def relay(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             write = None if self.command == "GET" else Write(self.command, self.path)
@@ -87,7 +87,7 @@ def api_proxy(
 
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
 
-    with _serve(cluster, Handler) as port:
+    with serve_https(cluster, Handler) as port:
         yield cluster.write_kubeconfig(
             directory / f"proxy-{port}.kubeconfig", {"token": token}, server=f"https://127.0.0.1:{port}"
         )

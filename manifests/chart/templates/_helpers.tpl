@@ -80,7 +80,11 @@ imagePullSecrets:
   - name: {{ quote . }}
   {{- end }}
 {{- end }}
-{{- range $key, $value := pick (last .) "nodeSelector" "tolerations" "affinity" }}
+{{- /* These pods use no device, and must still run when every node is fenced. */}}
+{{- $fence := dict "key" "lastcall.dev/fenced" "operator" "Exists" "effect" "NoSchedule" }}
+tolerations:
+  {{- append ((last .).tolerations | default list) $fence | toYaml | nindent 2 }}
+{{- range $key, $value := pick (last .) "nodeSelector" "affinity" }}
 {{- with $value }}
 {{ $key }}:
   {{- toYaml . | nindent 2 }}

@@ -31,11 +31,8 @@ spec:
       {{- $placement := deepCopy .Values.reaper }}
       {{- range list "not-ready" "unreachable" }}
       {{- $toleration := dict "key" (printf "node.kubernetes.io/%s" .) "operator" "Exists" "effect" "NoExecute" "tolerationSeconds" 30 }}
-      {{- $_ := set $placement "tolerations" (append $placement.tolerations $toleration) }}
+      {{- $_ := set $placement "tolerations" (append ($placement.tolerations | default list) $toleration) }}
       {{- end }}
-      {{- /* It uses no device, and were every node fenced it could not otherwise run to lift a fence. */}}
-      {{- $fence := dict "key" "lastcall.dev/fenced" "operator" "Exists" "effect" "NoSchedule" }}
-      {{- $_ := set $placement "tolerations" (append $placement.tolerations $fence) }}
       {{- include "lastcall.podSpec" (list . $placement) | nindent 6 }}
       containers:
         - name: reaper
