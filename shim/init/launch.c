@@ -1,7 +1,9 @@
 #include "shim/init/launch.h"
 
 #include "shim/init/message.h"
+#include "shim/init/role.h"
 #include "shim/logic/programs.h"
+#include "shim/logic/script.h"
 #include "shim/sys/syscall.h"
 
 #include <elf.h>
@@ -96,14 +98,27 @@ static bool is_s6_image(void)
     return false;
 }
 
-/* Not inlined, so that the buffer is on the stack only for as long as it is needed. */
-__attribute__((noinline)) static bool script_execs_pid1(const char *path)
+static bool is_bash(Word path)
 {
-    char buffer[SCRIPT_LIMIT];
-    return programs_script_execs_pid1(sys_read_file(AT_FDCWD, path, buffer, sizeof buffer));
+    return word_equals(word_basename(path), "bash");
 }
 
-static bool leads_to_pid1(const Line *path)
+static bool text_needs_pid1(const Launch *launch, Word text, bool run_by_bash)
+{
+    /* Behind an init of the author's, the script was never PID 1. */
+    return script_execs_pid1(text) || (programs_kind(line_word(&launch->path)) != PROCESS_INIT &&
+                                       script_kills_itself(text, run_by_bash));
+}
+
+/* Not inlined, so that the buffer is on the stack only for as long as it is needed. */
+__attribute__((noinline)) static bool script_needs_pid1(const Launch *launch, const char *path)
+{
+    char buffer[SCRIPT_LIMIT];
+    const Word text = sys_read_file(AT_FDCWD, path, buffer, sizeof buffer);
+    return text_needs_pid1(launch, text, is_bash(line_word(&launch->path)));
+}
+
+static bool leads_to_pid1(const Launch *launch, const Line *path)
 {
     char buffer[256];
     if (programs_must_be_pid1(line_word(path)) ||
@@ -112,7 +127,7 @@ static bool leads_to_pid1(const Line *path)
     /* Reading a script that is a pipe, such as /dev/stdin, would take it from the shell. */
     return regular_file_mode(path) != 0 &&
            !word_equals(sys_read_file(AT_FDCWD, path->bytes, buffer, SELFMAG), ELFMAG) &&
-           script_execs_pid1(path->bytes);
+           script_needs_pid1(launch, path->bytes);
 }
 
 /* A shell looks for its script in the working directory, and for a command on PATH. */
@@ -121,22 +136,25 @@ __attribute__((noinline)) static bool shell_leads_to_pid1(const Launch *launch)
     Line name;
     Line path;
     line_start(&name, "");
-    line_add_word(&name, programs_run_by_shell(launch->arguments + 1));
-    return leads_to_pid1(&name) ||
+    line_add_word(&name, script_run_by_shell(launch->arguments + 1));
+    return leads_to_pid1(launch, &name) ||
            (!word_contains(line_word(&name), "/") &&
-            find_in_path(&path, name.bytes, launch->environment) == 0 && leads_to_pid1(&path));
+            find_in_path(&path, name.bytes, launch->environment) == 0 && leads_to_pid1(launch, &path));
 }
 
-/* An entrypoint often prepares something and then executes the init, which it names itself or is
- * given as an argument. A wrong yes only leaves the container as it is without lastcall. */
+/* An entrypoint often prepares something and then executes the init or the shell that it is given as an
+ * argument. A wrong yes only leaves the container as it is without lastcall. */
 static bool must_be_pid1(const Launch *launch, bool is_entrypoint)
 {
+    bool after_bash = is_bash(line_word(&launch->path));
     for (const char *const *each = launch->arguments + 1; *each; each++) {
         const Word argument = word_of(*each);
-        if ((**each == '/' && programs_must_be_pid1(argument)) || programs_script_execs_pid1(argument))
+        if ((**each == '/' && programs_must_be_pid1(argument)) ||
+            text_needs_pid1(launch, argument, after_bash))
             return true;
+        after_bash = after_bash || is_bash(argument);
     }
-    return leads_to_pid1(&launch->path) || (is_entrypoint && is_s6_image()) ||
+    return leads_to_pid1(launch, &launch->path) || (is_entrypoint && is_s6_image()) ||
            (programs_kind(line_word(&launch->path)) == PROCESS_SHELL && shell_leads_to_pid1(launch));
 }
 
@@ -155,8 +173,10 @@ bool launch_prepare(Launch *launch, const InitOptions *options, const char *cons
         launch->status = refuse(name, result);
         return false;
     }
-    if (SYS(getpid) == 1 && must_be_pid1(launch, options->program != NULL))
+    if (SYS(getpid) == 1 && must_be_pid1(launch, options->program != NULL)) {
+        role_pass_lock_on(options->role, environment);
         execute(launch);
+    }
     return true;
 }
 

@@ -11,7 +11,8 @@
 enum {
     LOCK_ATTEMPTS = 50,
     LOCK_PAUSE_NS = 2 * 1000 * 1000,
-    MAX_RESERVE_MS = 5000, /* Of the grace period, for the container's own stop */
+    MAX_RESERVE_MS = 5000,      /* Of the grace period, for the container's own stop */
+    INHERITED_DESCRIPTOR = 137, /* Clear of the numbers that scripts choose */
 };
 
 int role_open_lock(InitRole role, const char *const *environment)
@@ -28,6 +29,12 @@ int role_open_lock(InitRole role, const char *const *environment)
     for (int i = 0; i < LOCK_ATTEMPTS && SYS(flock, lock, LOCK_SH | LOCK_NB) == -EWOULDBLOCK; i++)
         SYS(nanosleep, &pause);
     return lock;
+}
+
+void role_pass_lock_on(InitRole role, const char *const *environment)
+{
+    if (role == INIT_ROLE_MAIN)
+        SYS(fcntl, role_open_lock(role, environment), F_DUPFD, INHERITED_DESCRIPTOR);
 }
 
 /* As PID 1, a program without a handler never heard the signal, and served until the end. */

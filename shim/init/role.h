@@ -7,6 +7,9 @@
  * if there is no role or no lock; then nobody waits. */
 int role_open_lock(InitRole role, const char *const *environment);
 
+/* In a main container whose program replaces the shim, leaves the lock to that program. */
+void role_pass_lock_on(InitRole role, const char *const *environment);
+
 /* How long after the stop signal this container may put it off. */
 Milliseconds role_patience(const InitOptions *options, pid_t child, int signal);
 

@@ -59,48 +59,6 @@ bool programs_must_be_pid1(Word path)
            is_one_of(word_basename(path), PID1_NAMES, LENGTH_OF(PID1_NAMES));
 }
 
-bool programs_script_execs_pid1(Word script)
-{
-    static const char SEPARATORS[] = " \t;&|()\"'";
-    while (script.length > 0) {
-        Word line = word_split(&script, '\n');
-        bool after_exec = false;
-        for (Word token; (token = word_token(&line, SEPARATORS)).length > 0 && token.bytes[0] != '#';) {
-            if (after_exec && programs_must_be_pid1(token))
-                return true;
-            after_exec = after_exec || word_equals(token, "exec");
-        }
-    }
-    return false;
-}
-
-static Word last_command(Word script)
-{
-    Word name = {script.bytes, 0};
-    for (Word list; (list = word_token(&script, ";\n")).length > 0;) {
-        bool is_name = true;
-        for (Word token; (token = word_token(&list, " \t\"'")).length > 0 && token.bytes[0] != '#';) {
-            if (is_name)
-                name = token;
-            is_name = word_equals(token, "&&") || word_equals(token, "exec");
-        }
-    }
-    return name;
-}
-
-Word programs_run_by_shell(const char *const *arguments)
-{
-    for (bool is_value = false; *arguments; arguments++) {
-        const Word argument = word_of(*arguments);
-        const bool is_option = **arguments == '-' || **arguments == '+';
-        if (!is_option && !is_value)
-            return last_command(argument);
-        /* As in `-euo pipefail` */
-        is_value = is_option && argument.bytes[argument.length - 1] == 'o';
-    }
-    return word_of("");
-}
-
 bool programs_is_accelerator_device(Word path)
 {
     return word_skip(&path, "/dev/") && starts_with_one_of(path, DEVICE_PREFIXES, LENGTH_OF(DEVICE_PREFIXES));

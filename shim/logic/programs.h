@@ -14,11 +14,4 @@ Word programs_named_in(Word command_line);
 /* systemd, s6 and the other inits that refuse to run, or run as something else, unless PID 1. */
 bool programs_must_be_pid1(Word path);
 
-/* Whether this shell text hands over to one of those with `exec`. */
-bool programs_script_execs_pid1(Word script);
-
-/* What a shell with these arguments ends by running: its script, or the last command after -c, which
- * bash executes in its own place. Empty if there is none. */
-Word programs_run_by_shell(const char *const *arguments);
-
 bool programs_is_accelerator_device(Word path);

@@ -5,6 +5,7 @@
 
 #include "shim/logic/procfs.h"
 #include "shim/logic/programs.h"
+#include "shim/logic/script.h"
 #include "shim/logic/survivors.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -34,13 +35,14 @@ static void read_as_names(Word text)
     (void)programs_is_ambiguous(text);
     (void)programs_kind(programs_named_in(text));
     (void)programs_must_be_pid1(text);
-    (void)programs_script_execs_pid1(text);
+    (void)script_execs_pid1(text);
+    (void)script_kills_itself(text, false);
     (void)programs_is_accelerator_device(text);
 
     Line script;
     line_start(&script, "");
     line_add_word(&script, text);
-    require(programs_run_by_shell((const char *const[]){script.bytes, "x", NULL}).length < LINE_CAPACITY);
+    require(script_run_by_shell((const char *const[]){script.bytes, "x", NULL}).length < LINE_CAPACITY);
 }
 
 static void write_report(Word text)

@@ -161,6 +161,44 @@ def test_steps_aside_for_what_must_be_pid_1(container, command, pid):
     assert container.read("stdout").strip() == pid
 
 
+CLEAN_UPS = [
+    "trap 'kill 0' EXIT; sleep 600 & exit 3",
+    "trap 'kill -s TERM 0' 0; sleep 600 & exit 3",
+    'trap "trap - TERM && kill -- -$$" INT TERM EXIT; sleep 600 & exit 3',
+    "finish() {\n  trap - INT TERM\n  kill -TERM 0\n}\ntrap finish INT TERM EXIT\nsleep 600 &\nexit 3",
+    "trap 'exit' INT TERM; trap 'kill 0' EXIT; sleep 600 & exit 3",
+    "sleep 600 & kill -9 0; exit 3",
+]
+
+
+@pytest.mark.parametrize("script", CLEAN_UPS)
+@pytest.mark.parametrize("shell", ["dash", "bash"])
+@pytest.mark.parametrize("form", [["{shell}", "-c", "{script}"], ["{shell}", "job.sh"], ["./job.sh"]])
+def test_script_that_kills_its_own_group_exits_as_it_did(make_container, script, shell, form):
+    command = [word.format(shell=shell, script=script) for word in form]
+    bare, shimmed = make_container(), make_container()
+    for container in (bare, shimmed):
+        container.write("job.sh", f"#!/bin/{shell}\n{script}\n")
+    bare.launch(*command)
+    assert shimmed.run(*command) == bare.wait()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sh", "-c", "trap 'kill 0' INT; echo $$"],
+        ["sh", "-c", "trap 'trap - TERM; kill 0' TERM; echo $$"],
+        ["sh", "-c", "trap '' TERM; trap 'kill 0' EXIT; echo $$"],
+        ["sh", "-c", "kill -0 0 && echo $$ # kill 0"],
+        ["sh", "-c", "sleep 600 & kill $! && sleep 0 && echo $$"],
+        ["env", "bash", "-c", "trap 'kill 0' EXIT; echo $$"],
+    ],
+)
+def test_stays_where_a_kill_changes_no_exit_code(container, command):
+    container.run(*command)
+    assert container.read("stdout") == "2\n"
+
+
 def test_script_on_stdin_is_left_for_the_shell(container):
     script, writer = os.pipe()
     os.write(writer, b"exit 5\n")

@@ -43,6 +43,15 @@ def test_waits_for_every_main_container(make_container, role, command):
         helper.assert_saved("proxy")
 
 
+def test_waits_for_a_main_container_in_which_the_shim_stepped_aside(make_container):
+    main = start(make_container, "main", "sh", "-c", 'true || kill 0; exec trainer "$0"', "main")
+    assert "lastcall-init" not in status_of(main.pid())["Name"]
+    helper = start(make_container, "helper", "idler", "proxy")
+    assert_puts_the_signal_off(helper)
+    main.stop()
+    helper.wait()
+
+
 @pytest.mark.parametrize("name", ["SIGQUIT", "SIGUSR1", "SIGWINCH"])
 def test_stopsignal_of_the_image_waits_too(make_container, name):
     main = start(make_container, "main", "trainer", "main")
