@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from harness.cluster import eventually
-from harness.release import CONFIGURATIONS, WEBHOOK
+from harness.release import CONFIGURATIONS, NAMESPACE, WEBHOOK
 from harness.stream import Stream, failed_open
 from harness.workloads import INJECT, has_shim, pod
 
@@ -138,3 +138,18 @@ def test_with_every_replica_down(cluster, installed, workloads, namespace):
         set_failure_policy(cluster, "Ignore")
         cluster.api.patch(WEBHOOK, {"spec": {"replicas": 2}})
     installed.wait_serving()
+
+
+def test_on_the_host_network(cluster, installed, workloads, namespace):
+    level = "pod-security.kubernetes.io/enforce"
+    cluster.kubectl("label", "--overwrite", "namespace", NAMESPACE, f"{level}=privileged")
+    try:
+        # One replica, since e2e/values.yaml allows them one node.
+        installed.install(webhook={"hostNetwork": True, "replicas": 1})
+        (replica,) = installed.replicas()
+        assert replica["status"]["podIP"] == replica["status"]["hostIP"]
+        manifest = pod(namespace, "gpu", workloads.spec(SLEEP, gpu=True))
+        eventually(lambda: has_shim(cluster.api.create(manifest, dry_run=True)), "a pod to be mutated")
+    finally:
+        installed.install(**UPGRADED)
+        cluster.kubectl("label", "--overwrite", "namespace", NAMESPACE, f"{level}=restricted")

@@ -20,13 +20,13 @@ class Release:
         self.cluster = cluster
         self.image = image
         self.values: Object | None = None  # What this run has installed.
+        cluster.kubectl("apply", "--filename", ROOT / "manifests/namespace.yaml")
 
     def install(self, **values: object) -> None:
         """Installs or upgrades to e2e/values.yaml with `values` over it, unless that is in place."""
         if values == self.values:
             return
         self.values = None
-        self.cluster.kubectl("apply", "--filename", ROOT / "manifests/namespace.yaml")
         repository, tag = self.image.split(":")
         settings = json.dumps({"image": {"repository": repository, "tag": tag}, **values})
         files = ["--values", ROOT / "e2e/values.yaml", "--values=-"]
