@@ -1,10 +1,15 @@
 /* Reads one or two kubeconfigs, split at a form feed, and resolves every context. It stops short
- * of a client, so no file is read, no plugin is run and nothing is dialled. */
+ * of a client, so no file is read, no plugin is run and nothing is dialled. The text serves as NO_PROXY too.
+ */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "base/tree.h"
 #include "kube/kubeconfig.h"
+#include "kube/proxy.h"
 #include "kube/route.h"
 
 static void resolve(const json_t *merged, const char *context)
@@ -22,9 +27,24 @@ static void resolve(const json_t *merged, const char *context)
         abort();
 }
 
+static void choose_proxy(const char *text)
+{
+    /* With setenv(), the C library would keep every value. */
+    static char proxy[] = "HTTPS_PROXY=http://proxy.invalid";
+    static char exceptions[512];
+    (void)snprintf(exceptions, sizeof exceptions, "NO_PROXY=%s", text);
+    putenv(proxy);
+    putenv(exceptions);
+    (void)kube_proxy_for(true, "api.example.com", "443");
+    (void)kube_proxy_for(true, "192.0.2.7", "6443");
+    (void)kube_proxy_for(true, "[2001:db8::7]", "6443");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *text = (const char *)data;
+    AUTO_FREE char *terminated = text_copy_bytes(text, size);
+    choose_proxy(terminated);
     const char *second = memchr(text, '\f', size);
     const size_t length = second ? (size_t)(second - text) : size;
     AUTO_JSON json_t *merged = json_object();
