@@ -4,6 +4,17 @@
 
 #include "server/limits.h"
 
+static const Metric in_flight = {"lastcall_http_in_flight_bytes",
+                                 "Bytes of requests and answers that count against the limit in flight.",
+                                 .type = METRIC_GAUGE};
+
+void body_budget_init(BodyBudget *budget, Metrics *metrics)
+{
+    atomic_init(&budget->used, 0);
+    budget->metrics = metrics;
+    metrics_add(metrics, &in_flight, NO_LABELS, 0);
+}
+
 static size_t counted(size_t length)
 {
     return length > UNCOUNTED_BODY_BYTES ? length - UNCOUNTED_BODY_BYTES : 0;
@@ -12,15 +23,25 @@ static size_t counted(size_t length)
 static bool take(BodyBudget *budget, size_t amount, size_t ceiling)
 {
     size_t used = budget->used;
-    while (used + amount <= ceiling)
-        if (atomic_compare_exchange_weak(&budget->used, &used, used + amount))
-            return true;
-    return false;
+    do {
+        if (used + amount > ceiling)
+            return false;
+    } while (!atomic_compare_exchange_weak(&budget->used, &used, used + amount));
+    metrics_add(budget->metrics, &in_flight, NO_LABELS, (double)amount);
+    return true;
+}
+
+static void give_back(BodyBudget *budget, size_t amount)
+{
+    atomic_fetch_sub(&budget->used, amount);
+    metrics_add(budget->metrics, &in_flight, NO_LABELS, -(double)amount);
 }
 
 static void drop_bytes(Body *body, BodyBudget *budget)
 {
-    atomic_fetch_sub(&budget->used, counted(body->bytes.length));
+    const size_t amount = counted(body->bytes.length);
+    if (amount > 0)
+        give_back(budget, amount);
     buffer_free(&body->bytes);
 }
 

@@ -5,10 +5,12 @@
 #include <stdatomic.h>
 
 #include "base/buffer.h"
+#include "base/metrics.h"
 
-/* {0} is an empty budget. Safe from any thread. */
+/* Safe from any thread. */
 typedef struct {
     atomic_size_t used;
+    Metrics *metrics;
 } BodyBudget;
 
 typedef enum {
@@ -23,6 +25,9 @@ typedef struct {
     size_t length; /* Dropped bytes included. */
     BodyState state;
 } Body;
+
+/* `metrics` shows how much of the budget is used, and must outlast it. */
+void body_budget_init(BodyBudget *budget, Metrics *metrics);
 
 void body_append(Body *body, BodyBudget *budget, const char *bytes, size_t length);
 /* Takes over `bytes` in place of what the body held. A patch can be far larger than its review, and a client

@@ -43,6 +43,7 @@ void connections_init(Connections *all, const HttpOptions *options)
     if (options->request_seconds == 0)
         all->options.request_seconds = DEFAULT_REQUEST_SECONDS;
     all->limit = affordable_connections();
+    body_budget_init(&all->budget, options->metrics);
     all->watchdog = watchdog_start();
     all->worker = worker_start();
     for (size_t i = 0; i < ARRAY_SIZE(refusal_names); i++)

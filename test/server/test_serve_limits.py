@@ -27,6 +27,7 @@ from support.reviews import UID, container, padded_review, patch_of, pod, review
 from support.waiting import wait_until
 
 MIB = 1024 * 1024
+UNCOUNTED = 32 * 1024
 CHART_LIMIT_MIB = 384
 MAX_CONNECTIONS = 1536
 ORDINARY = review(pod())
@@ -43,7 +44,12 @@ def server(serve):
     yield server
     assert patch_of(server.post("/mutate", ORDINARY).json())
     assert is_sanitized(pid) or memory_mib(pid) < CHART_LIMIT_MIB
+    wait_until(lambda: in_flight(server) == 0, "the whole budget to be given back")
     assert server.stop() == 0, server.output()[-3000:]
+
+
+def in_flight(server):
+    return samples(server.get("/metrics").text)["lastcall_http_in_flight_bytes"]
 
 
 def refusals(server, reason):
@@ -120,10 +126,13 @@ def test_a_full_budget_refuses_large_bodies_alone_and_recovers(server):
     large = padded_review(8_000_000)
     with dial_tls(server.port, server.trust) as hog:
         hog.sendall(head(32 * MIB) + b" " * (32 * MIB - 1))
-        wait_until(lambda: server.post("/mutate", padded_review(300_000)).status == 503)
+        # A request that overtook the hog's last bytes would get their room, and the hog would be refused.
+        wait_until(lambda: in_flight(server) == 32 * MIB - 1 - UNCOUNTED, "the server to read all of the hog")
+        assert server.post("/mutate", padded_review(300_000)).status == 503
         assert "try again" in server.post("/mutate", large).text
         assert server.post("/mutate", padded_review(200_000)).status == 200
-    wait_until(lambda: server.post("/mutate", large).status == 200)
+    wait_until(lambda: in_flight(server) == 0, "the hog's room to be given back")
+    assert server.post("/mutate", large).status == 200
 
 
 @pytest.mark.parametrize("filling", ["variables", "empty objects"])

@@ -12,7 +12,9 @@ static BodyState send_kib(Body *body, BodyBudget *budget, size_t count)
 
 TEST(smaller_bodies_outlast_a_full_budget)
 {
-    BodyBudget budget = {0};
+    Metrics *metrics = metrics_new();
+    BodyBudget budget;
+    body_budget_init(&budget, metrics);
     Body huge = {0};
     Body large = {0};
     Body ordinary[100] = {0};
@@ -35,6 +37,7 @@ TEST(smaller_bodies_outlast_a_full_budget)
     for (size_t i = 0; i < ARRAY_SIZE(ordinary); i++)
         body_clear(&ordinary[i], &budget);
     assert_int_equal(budget.used, 0);
+    metrics_free(metrics);
 }
 
 int main(void)
