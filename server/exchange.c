@@ -114,17 +114,16 @@ static void abandon(Exchange *exchange)
 static void answer_on_worker(void *context)
 {
     Exchange *exchange = context;
-    struct MHD_Connection *handle = exchange->connection->handle;
     /* Or a queue that is longer than its clients' patience would answer none of them in time. */
-    if (!is_awaited(exchange->connection)) {
+    const bool awaited = is_awaited(exchange->connection);
+    if (awaited)
+        answer(exchange);
+    else
         abandon(exchange);
-        MHD_resume_connection(handle);
-        return;
-    }
-    answer(exchange);
-    MHD_resume_connection(handle);
+    MHD_resume_connection(exchange->connection->handle);
 #ifdef __GLIBC__
-    malloc_trim(0); /* Or the process would stay as large as its largest request made it. */
+    if (awaited)
+        malloc_trim(0); /* Or the process would stay as large as its largest request made it. */
 #endif
 }
 
