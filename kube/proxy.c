@@ -14,6 +14,12 @@ typedef struct {
     unsigned char bytes[sizeof(struct in6_addr)];
 } Address;
 
+typedef struct {
+    const char *host;
+    const char *port;
+    Address address;
+} Destination;
+
 static const char *variable(const char *name, const char *other_name)
 {
     const char *value = getenv(name);
@@ -60,25 +66,24 @@ static bool domain_holds(const char *domain, const char *name)
     return strcasecmp(tail, domain) == 0 && (domain[0] == '.' || tail == name || tail[-1] == '.');
 }
 
-static bool entry_holds(const char *entry, const char *host, const char *port)
+static bool entry_holds(const char *entry, const Destination *to)
 {
     /* An IPv6 address is followed by a port only if it is in brackets. */
     const char *colon = strrchr(entry, ':');
     const bool has_port = colon && (colon == strchr(entry, ':') || colon[-1] == ']');
-    if (has_port && colon[1] && !text_equal(colon + 1, port))
+    if (has_port && colon[1] && !text_equal(colon + 1, to->port))
         return false;
     AUTO_FREE char *hosts = has_port ? text_copy_bytes(entry, (size_t)(colon - entry)) : text_copy(entry);
-    const Address address = address_parse(host);
     return text_equal(entry, "*") ||
-           (address.bits > 0 ? range_holds(hosts, &address) : domain_holds(hosts, host));
+           (to->address.bits > 0 ? range_holds(hosts, &to->address) : domain_holds(hosts, to->host));
 }
 
-static bool list_holds(const char *list, const char *host, const char *port)
+static bool list_holds(const char *list, const Destination *to)
 {
     size_t length;
     for (const char *item; (item = text_next_item(&list, &length));) {
         AUTO_FREE char *entry = text_copy_bytes(item, length);
-        if (entry_holds(entry, host, port))
+        if (entry_holds(entry, to))
             return true;
     }
     return false;
@@ -86,8 +91,9 @@ static bool list_holds(const char *list, const char *host, const char *port)
 
 const char *kube_proxy_for(bool secure, const char *host, const char *port)
 {
-    if (text_equal(host, "localhost") || list_holds("127.0.0.0/8,::1", host, port) ||
-        list_holds(variable("NO_PROXY", "no_proxy"), host, port))
+    const Destination to = {host, port, address_parse(host)};
+    if (text_equal(host, "localhost") || list_holds("127.0.0.0/8,::1", &to) ||
+        list_holds(variable("NO_PROXY", "no_proxy"), &to))
         return "";
     return secure ? variable("HTTPS_PROXY", "https_proxy") : variable("HTTP_PROXY", "http_proxy");
 }
