@@ -98,34 +98,11 @@ static json_t *read_saved(const Store *store, const char *uid)
     return store_fetch(store, uid, &config_map, &error) ? record_from_config_map(config_map, &error) : NULL;
 }
 
-/* A StatefulSet gives a released pod's name to the next at once. */
-static json_t *read_predecessor(const Store *store, const json_t *pod)
-{
-    const json_t *metadata = TREE_AT(pod, "metadata");
-    AUTO_JSON json_t *config_map = NULL;
-    Error error;
-    if (!store_search(store, TREE_TEXT(metadata, "namespace"), TREE_TEXT(metadata, "name"),
-                      TREE_TEXT(metadata, "uid"), &config_map, &error))
-        return NULL;
-    json_t *record = record_from_config_map(config_map, &error);
-    json_object_set_new(record, "gone", json_true());
-    return record;
-}
-
-static json_t *read_living(Search *search, const Store *store, json_t *pod)
-{
-    const char *uid = TREE_TEXT(pod, "metadata", "uid");
-    AUTO_JSON json_t *saved = uid ? read_saved(store, uid) : NULL;
-    json_t *record = describe(search, pod, saved);
-    record_take_history(record, saved);
-    json_object_set_new(record, "predecessor", read_predecessor(store, pod));
-    return record;
-}
-
-static json_t *read_gone(const Store *store, const char *namespace, const char *name, Error *error)
+static json_t *read_gone(const Store *store, const char *namespace, const char *name, const char *except_uid,
+                         Error *error)
 {
     AUTO_JSON json_t *config_map = NULL;
-    if (!store_search(store, namespace, name, NULL, &config_map, error)) {
+    if (!store_search(store, namespace, name, except_uid, &config_map, error)) {
         error_wrap(error, "there is no pod %s/%s, and the reaper's records cannot be read", namespace, name);
         return NULL;
     }
@@ -142,6 +119,25 @@ static json_t *read_gone(const Store *store, const char *namespace, const char *
     return record;
 }
 
+/* A StatefulSet gives a released pod's name to the next at once. */
+static json_t *read_predecessor(const Store *store, const json_t *pod)
+{
+    const json_t *metadata = TREE_AT(pod, "metadata");
+    Error error;
+    return read_gone(store, TREE_TEXT(metadata, "namespace"), TREE_TEXT(metadata, "name"),
+                     TREE_TEXT(metadata, "uid"), &error);
+}
+
+static json_t *read_living(Search *search, const Store *store, json_t *pod)
+{
+    const char *uid = TREE_TEXT(pod, "metadata", "uid");
+    AUTO_JSON json_t *saved = uid ? read_saved(store, uid) : NULL;
+    json_t *record = describe(search, pod, saved);
+    record_take_history(record, saved);
+    json_object_set_new(record, "predecessor", read_predecessor(store, pod));
+    return record;
+}
+
 static bool tell_story(Search *search, const char *namespace, const char *name, Error *error)
 {
     if (!namespace)
@@ -152,7 +148,7 @@ static bool tell_story(Search *search, const char *namespace, const char *name, 
     if (!exists && pod.status != KUBE_NOT_FOUND)
         return false;
     AUTO_JSON json_t *record =
-        exists ? read_living(search, &store, pod.body) : read_gone(&store, namespace, name, error);
+        exists ? read_living(search, &store, pod.body) : read_gone(&store, namespace, name, NULL, error);
     if (!record)
         return false;
     if (search->json) {
