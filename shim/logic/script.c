@@ -7,11 +7,17 @@ typedef struct {
     bool kills_group, traps, names_exit, names_term, resets_term;
 } Signs;
 
-/* Empty at the end of the line, or at a comment. Quotes are seen through, since they hold commands too. */
+/* Empty at the end of the line, or at a comment. */
+static Word token_between(Word *line, const char *separators)
+{
+    const Word token = word_token(line, separators);
+    return token.length > 0 && token.bytes[0] == '#' ? word_of("") : token;
+}
+
+/* Quotes are seen through, since they hold commands too. */
 static Word next_token(Word *line)
 {
-    const Word token = word_token(line, " \t;&|()\"'");
-    return token.length > 0 && token.bytes[0] == '#' ? word_of("") : token;
+    return token_between(line, " \t;&|()\"'");
 }
 
 bool script_execs_pid1(Word script)
@@ -86,7 +92,7 @@ static Word last_command(Word script)
     Word name = {script.bytes, 0};
     for (Word list; (list = word_token(&script, ";\n")).length > 0;) {
         bool is_name = true;
-        for (Word token; (token = word_token(&list, " \t\"'")).length > 0 && token.bytes[0] != '#';) {
+        for (Word token; (token = token_between(&list, " \t\"'")).length > 0;) {
             if (is_name)
                 name = token;
             is_name = word_equals(token, "&&") || word_equals(token, "exec");
