@@ -1,11 +1,10 @@
 """`lastcall stuck` behind a real API server: every cause, and that looking changes nothing."""
 
 import json
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from support.interposer import QuietHandler, api_proxy, kubelet_logs, serve_https
+from support.interposer import api_proxy, kubelet_logs
 from support.programs import run
 from support.reaper import OUT_OF_SERVICE, RELEASE, owned_by, rule, scene  # noqa: F401
 from support.waiting import wait_until
@@ -16,7 +15,7 @@ lastcall-init: survivors=2 phase=stopping elapsed=5s grace=30s
 lastcall-init: pid=5 state=S command=since-ended
  97%|#######  |lastcall-init: survivors=1 phase=stopping elapsed=28s grace=30s
 lastcall-init: pid=7 state=D wchan=nv_wait devices=/dev/nvidia0 command="python \x1b[2Jtrain.py \xff"
-"""
+""".splitlines(keepends=True)
 NFS = {"volumes": [{"name": "data", "nfs": {"server": "storage.invalid", "path": "/"}}]}
 
 
@@ -123,19 +122,10 @@ def test_the_shims_report_outlives_the_node(scene):
 
 def test_the_report_is_found_behind_long_progress_bars(scene):
     # The runtime cuts output with no newline into lines of 16 KiB.
-    lines = [b"\r 97%|#" * 2340] * 400 + LOG.splitlines(keepends=True)
+    bars = [b"\r 97%|#" * 2340] * 400
 
-    class Kubelet(QuietHandler):
-        def do_GET(self):
-            query = dict(parse_qsl(urlsplit(self.path).query))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b"".join(lines[-int(query["tailLines"]) :])[: int(query["limitBytes"])])
-
-    with serve_https(scene.cluster, Kubelet) as port:
-        address = {"type": "InternalIP", "address": "127.0.0.1"}
-        node = scene.node(addresses=[address], daemonEndpoints={"kubeletEndpoint": {"Port": port}})
-        scene.make_overdue(scene.pod("trainer", node))
+    with kubelet_logs(scene.cluster, bars + LOG) as status:
+        scene.make_overdue(scene.pod("trainer", scene.node(**status)))
         assert [each["pid"] for each in scene.diagnoses()["trainer"]["survivors"]] == [7]
 
 

@@ -123,23 +123,24 @@ def quitter(*command):
     until(lambda: received)
 
 
-def forwarder(*command):
-    """Passes SIGTERM to its child alone, and ends with that child, as npm does."""
-    received = catch("forwarder", "SIGTERM")
+def forward(name, command):
+    """Starts a child, and returns it once SIGTERM has been passed on to it."""
+    received = catch(name, "SIGTERM")
     child = spawn(*command)
-    note("forwarder ready")
+    note(f"{name} ready")
     until(lambda: received)
     child.terminate()
-    child.wait()
+    return child
+
+
+def forwarder(*command):
+    """Passes SIGTERM to its child alone, and ends with that child, as npm does."""
+    forward("forwarder", command).wait()
 
 
 def hasty(*command):
     """Forwards SIGTERM, and leaves as soon as its child has taken its handler down."""
-    received = catch("hasty", "SIGTERM")
-    child = spawn(*command)
-    note("hasty ready")
-    until(lambda: received)
-    child.terminate()
+    forward("hasty", command)
     until(lambda: "handler removed" in open("events").read())
 
 

@@ -2,12 +2,13 @@
 
 import ssl
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPException, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 from support import tls
 from support.control_plane import ControlPlane
@@ -23,13 +24,13 @@ class Write:
 Hook = Callable[[Write], bool]
 
 
-class QuietHandler(BaseHTTPRequestHandler):
+class _QuietHandler(BaseHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
 
 
 @contextmanager
-def serve_https(cluster: ControlPlane, handler: type[QuietHandler]) -> Iterator[int]:
+def _serve_https(cluster: ControlPlane, handler: type[_QuietHandler]) -> Iterator[int]:
     serving = tls.Pair.at(cluster.directory, "server")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(serving.cert, serving.key)
@@ -43,16 +44,17 @@ def serve_https(cluster: ControlPlane, handler: type[QuietHandler]) -> Iterator[
 
 
 @contextmanager
-def kubelet_logs(cluster: ControlPlane, log: bytes) -> Iterator[dict[str, object]]:
+def kubelet_logs(cluster: ControlPlane, lines: Sequence[bytes]) -> Iterator[dict[str, object]]:
     """Answers the API server's requests for any container's log. Gives the status of a Node that leads here."""
 
-    class Handler(QuietHandler):
+    class Handler(_QuietHandler):
         def do_GET(self) -> None:
+            query = dict(parse_qsl(urlsplit(self.path).query))
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(log)
+            self.wfile.write(b"".join(lines[-int(query["tailLines"]) :])[: int(query["limitBytes"])])
 
-    with serve_https(cluster, Handler) as port:
+    with _serve_https(cluster, Handler) as port:
         yield {
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
@@ -65,7 +67,7 @@ def api_proxy(
 ) -> Iterator[Path]:
     """Passes requests on to the API server. Gives a kubeconfig that leads here."""
 
-    class Handler(QuietHandler):
+    class Handler(_QuietHandler):
         def relay(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             write = None if self.command == "GET" else Write(self.command, self.path)
@@ -87,7 +89,7 @@ def api_proxy(
 
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
 
-    with serve_https(cluster, Handler) as port:
+    with _serve_https(cluster, Handler) as port:
         yield cluster.write_kubeconfig(
             directory / f"proxy-{port}.kubeconfig", {"token": token}, server=f"https://127.0.0.1:{port}"
         )
