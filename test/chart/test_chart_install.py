@@ -95,7 +95,8 @@ def test_the_plain_manifests_show_no_drift(cluster, api, options):
         write_certificates(api)
         cluster.kubectl("apply", *manifests)
         assert written_certificates(api) == (WRITTEN, WRITTEN)
-        assert cluster.kubectl("diff", *manifests, check=False).stdout == ""
+        # Drift stays, whereas a status that a controller writes in the middle of a diff shows once.
+        wait_until(lambda: cluster.kubectl("diff", *manifests, check=False).returncode == 0, "an empty diff")
     finally:
         cluster.kubectl("delete", "--filename", ROOT / "manifests/lastcall.yaml", "--ignore-not-found")
 

@@ -57,6 +57,12 @@ def post(api, obj):
     return api.request("POST", api.collection(obj) + "?dryRun=All", obj)
 
 
+def patch(api, path, body):
+    """A patch is first tried on the watch cache's copy, and admitted a second time if that was stale."""
+    wait_until(lambda: api.find(f"{path}?resourceVersion=0") == api.get(path), "the watch cache")
+    return api.request("PATCH", path, body, MERGE_PATCH)
+
+
 def pod_spec(resources=GPU, **fields):
     return {"containers": [{"name": "main", "image": "app", "resources": resources}], **fields}
 
@@ -193,11 +199,15 @@ def test_a_pod_that_opts_out_is_still_validated(api, namespace, install):
     assert routes(post(api, pod(namespace, labels={"lastcall.dev/inject": "disabled"}))) == VALIDATED
 
 
-def test_no_label_brings_in_an_excluded_namespace(api, namespace, install):
-    install(scope="all", config={"excludedNamespaces": [namespace]})
+def test_no_label_brings_in_an_excluded_namespace(api, make_namespace, install):
+    excluded = ["kube-system", "lastcall", make_namespace()]
+    ordinary = make_namespace(labels={"lastcall.dev/inject": "disabled"})
+    install(scope="all", config={"excludedNamespaces": excluded[2:]})
     labels = {"lastcall.dev/inject": "enabled", "lastcall.dev/validate": "enforce"}
-    for name in ("kube-system", "lastcall", namespace):
+    for name in (*excluded, ordinary):
         api.patch(f"/api/v1/namespaces/{name}", {"metadata": {"labels": labels}})
+    wait_until(lambda: "/mutate" in routes(post(api, workload("Job", ordinary))), "the API server to see the labels")
+    for name in excluded:
         assert routes(post(api, workload("Job", name))) == [], name
 
 
@@ -239,11 +249,11 @@ def test_an_invalid_object_gets_the_api_servers_own_error(api, namespace, instal
 def test_updates_are_sent_only_if_the_spec_changes(api, namespace, install):
     install(scope="accelerators")
     path = api.path(api.create(pod(namespace, finalizers=["example.com/hold"])))
-    assert routes(api.request("PATCH", path, {"spec": {"activeDeadlineSeconds": 99}}, MERGE_PATCH)) == BOTH
-    assert routes(api.request("PATCH", path, {"metadata": {"labels": {"a": "b"}}}, MERGE_PATCH)) == []
+    assert routes(patch(api, path, {"spec": {"activeDeadlineSeconds": 99}})) == BOTH
+    assert routes(patch(api, path, {"metadata": {"labels": {"a": "b"}}})) == []
     assert routes(api.request("PATCH", f"{path}/status", {"status": {"phase": "Failed"}}, MERGE_PATCH)) == []
     assert routes(api.request("DELETE", path)) == []
-    assert routes(api.request("PATCH", path, {"metadata": {"finalizers": None}}, MERGE_PATCH)) == []
+    assert routes(patch(api, path, {"metadata": {"finalizers": None}})) == []
     assert api.find(path) is None
 
 
@@ -255,7 +265,8 @@ def test_the_reaper_hands_a_job_back_without_the_webhook(cluster, api, namespace
     reaper = Api(cluster.server, cluster.authority.trust(), cluster.service_account_token("lastcall", "lastcall-reaper"))
     path = api.path(api.create(workload("Job", namespace)))
     wait_until(lambda: reaper.answers(path), "the reaper's rights")
-    assert routes(api.request("PATCH", path, {"spec": {"podReplacementPolicy": "Failed"}}, MERGE_PATCH)) == BOTH
+    wait_until(lambda: api.get(path)["status"].get("conditions"), "the Job controller's one write")
+    assert routes(patch(api, path, {"spec": {"podReplacementPolicy": "Failed"}})) == BOTH
     hand_back = {"spec": {"podReplacementPolicy": "TerminatingOrFailed"}}
     assert routes(reaper.request("PATCH", path, hand_back, MERGE_PATCH)) == []
 
@@ -277,8 +288,8 @@ def test_a_custom_resource_of_any_shape_can_be_finalized(api, namespace, install
     job_set = make(define("jobset.x-k8s.io", "JobSet"), "JobSet", namespace, None, finalizers=["example.com/hold"])
     del job_set["spec"]
     path = api.path(api.create(job_set))
-    assert routes(api.request("PATCH", path, {"metadata": {"labels": {"a": "b"}}}, MERGE_PATCH)) == []
-    assert routes(api.request("PATCH", path, {"spec": "odd"}, MERGE_PATCH)) == VALIDATED
+    assert routes(patch(api, path, {"metadata": {"labels": {"a": "b"}}})) == []
+    assert routes(patch(api, path, {"spec": "odd"})) == VALIDATED
     api.delete(path)
     rewritten = {"metadata": {"finalizers": None}, "spec": {"defaulted": True}}
-    assert routes(api.request("PATCH", path, rewritten, MERGE_PATCH)) == []
+    assert routes(patch(api, path, rewritten)) == []

@@ -148,7 +148,7 @@ def test_a_pod_that_fills_its_quota_survives(cluster, api, injected):
     hard = {f"{side}.{name}": value for side in ("requests", "limits") for name, value in SMALL.items()}
     hard["requests.nvidia.com/gpu"] = "1"
     quota = api.create({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q", "namespace": injected}, "spec": {"hard": hard}})
-    wait_until(lambda: api.get(quota)["status"].get("used"), "the quota's first count")
+    wait_until(lambda: "must specify" in attempt(api, pod(injected)).text, "the quota to be enforced")
     whole = container(resources={"limits": {**SMALL, "nvidia.com/gpu": "1"}})
     assert is_mutated(create(cluster, pod(injected, whole)))
     assert api.get(quota)["status"]["used"] == hard

@@ -414,6 +414,8 @@ def test_nothing_is_removed_that_could_not_be_recorded(scene):
     job = scene.job("train", node, pod_annotations=RELEASE)
     pod, failed = scene.first_pod(job), scene.finish(scene.pod("failed", node, COLLECT), 1, since=3600)
     scene.make_overdue(pod)
+    # A write of the controller's during the one pass would put the hand-back off to the next.
+    wait_until(lambda: scene.api.get(job)["status"].get("terminating"), "the Job controller")
 
     with api_proxy(
         scene.cluster, scene.token, scene.directory, before=lambda write: "configmaps" not in write.path
