@@ -189,10 +189,13 @@ static void visit(const Turns *turns, const ProcessTree *tree, Process *process,
     if (is_released(tree, process) && marks->signal == 0)
         marks->signal = probe_heard_signal(process);
 
+    /* A look is not atomic: an orphan's shell may have been read just before it forwarded and ended. What
+     * it sent is known only on release. */
+    const bool held = marks->frozen_for != 0 && !is_released(tree, process);
     const bool orphaned_heir = marks->heir_of != 0 && marks->heir_of != process->links.parent->pid;
     const bool leftover = turns->workload_over && is_unclaimed_leftover(tree, process);
     const bool abandoned = is_abandoned(tree, process);
-    if (marks->turn == TURN_NONE && (marks->signal != 0 || orphaned_heir || abandoned || leftover))
+    if (marks->turn == TURN_NONE && !held && (marks->signal != 0 || orphaned_heir || abandoned || leftover))
         marks->turn = TURN_DUE;
     marks->holds_trap = marks->holds_trap || abandoned;
     marks->stopping = marks->stopping || marks->turn != TURN_NONE || is_left_to_parent(process);

@@ -181,6 +181,25 @@ TEST(a_shell_that_only_exits_leaves_the_turn_to_its_children)
     assert_int_equal(at(3)->state, 'S');
 }
 
+TEST(a_shell_that_ends_in_the_middle_of_a_look_is_still_heard)
+{
+    SPAWN(CHILD, SHIM, SHELL, HANDLER);
+    SPAWN(3, CHILD, SHELL);
+    SPAWN(4, 3, .caught = SIGNAL_BIT(SIGUSR1));
+    until_listening(CHILD);
+    sent[0] = '\0';
+
+    /* It was read alive, and then ran `kill -USR1 0; exit` before its family was read. */
+    at(3)->parent = SHIM;
+    at(3)->pending = at(4)->pending = SIGNAL_BIT(SIGUSR1);
+    step();
+    assert_string_equal(sent, "");
+    end(CHILD);
+    assert_string_equal(after(1), "");
+    assert_int_equal(at(3)->state, 'S');
+    assert_int_equal(at(4)->state, 'S');
+}
+
 TEST(a_shells_fork_is_signalled_once_it_has_dropped_the_traps)
 {
     SPAWN(CHILD, SHIM, SHELL, HANDLER);
@@ -325,6 +344,7 @@ int main(void)
         CASE(a_shell_that_sits_passes_the_turn_to_its_foreground_job_only),
         CASE(a_launchers_orphan_has_the_turn_early_only_if_a_trap_waits),
         CASE(a_shell_that_only_exits_leaves_the_turn_to_its_children),
+        CASE(a_shell_that_ends_in_the_middle_of_a_look_is_still_heard),
         CASE(a_shells_fork_is_signalled_once_it_has_dropped_the_traps),
         CASE(a_running_trap_is_left_alone),
         CASE(children_are_not_stopped_where_it_would_show),
