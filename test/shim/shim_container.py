@@ -144,7 +144,8 @@ class Container:
     def await_ready(self, *names: str) -> None:
         """Waits for these actors, and for the shells above them to reach their wait."""
         self.await_events(*(f"{name} ready" for name in names))
-        wait_until(lambda: not any(map(_is_busy_shell, descendants(self.pid()))), "the shells to sleep")
+        pid = self.pid()
+        wait_until(lambda: not any(map(_is_busy_shell, [pid, *descendants(pid)])), "the shells to sleep")
 
     def send(self, number: int) -> None:
         os.kill(self.pid(), number)

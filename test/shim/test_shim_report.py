@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from shim_container import descendants
+from shim_container import children, status_of
 from support.waiting import wait_until
 
 
@@ -16,14 +16,14 @@ def test_names_the_hung_thread_and_its_devices(container):
     container.launch("sh", "-c", f"{devices} && exec {container.init[0]} --grace 2 -- {holder}")
     container.await_ready("the trainer")
     container.send(signal.SIGTERM)
-    container.until(lambda: container.read("stderr").count("\n") >= 3, "a report")
-    summary, hung, _ = container.read("stderr").splitlines()[:3]
-    assert re.fullmatch(r"lastcall-init: survivors=2 phase=stopping elapsed=\d+s grace=2s", summary)
-    assert re.fullmatch(
-        r'lastcall-init: pid=\d+ state=D( wchan=\S+)? devices=/dev/nvidia0,/dev/nvidiactl '
-        r'command=".*device-holder.*"',
-        hung,
+    # On a starved machine one report may give up on the command line, and the next have it.
+    report = re.compile(
+        r"^lastcall-init: survivors=2 phase=stopping elapsed=\d+s grace=2s\n"
+        r"lastcall-init: pid=\d+ state=D( wchan=\S+)? devices=/dev/nvidia0,/dev/nvidiactl "
+        r'command=".*device-holder.*"\n',
+        re.MULTILINE,
     )
+    container.until(lambda: report.search(container.read("stderr")), "the report")
 
 
 def test_comes_again_later(container):
@@ -42,7 +42,8 @@ def test_log_that_nobody_reads_does_no_harm(container, log):
     else:
         os.close(reader)
     container.hold("trainer")
-    script = "(sleep 2; rm hold-trainer) & exec trainer trainer 42 SIGTERM,SIGPIPE"
+    release = "until grep -q SIGTERM events; do sleep 0.05; done; sleep 2; rm hold-trainer"
+    script = f"({release}) & exec trainer trainer 42 SIGTERM,SIGPIPE"
     container.start("sh", "-c", script, options=["--grace", 2], stderr=writer)
     assert container.stop("trainer") == 42
     container.assert_saved("trainer")
@@ -68,15 +69,17 @@ def freezer(root):
 
 
 def test_names_a_process_that_outlives_sigkill(container, freezer):
-    container.start("sh", "-c", "stubborn leftover & until [ -e end ]; do sleep 0.05; done; exit 3")
+    os.mkfifo(container.directory / "end")
+    container.start("sh", "-c", "stubborn leftover & read -r _ < end; exit 3")
     container.await_ready("leftover")
-    for pid in descendants(container.pid()):
-        if Path(f"/proc/{pid}").exists() and b"bin/stubborn" in Path(f"/proc/{pid}/cmdline").read_bytes():
-            (freezer / "cgroup.procs").write_text(str(pid))
+    (shell,) = children(container.pid())
+    (leftover,) = children(shell)
+    inside = status_of(leftover)["NSpid"].split()[-1]
+    (freezer / "cgroup.procs").write_text(str(leftover))
     (freezer / "freezer.state").write_text("FROZEN")
     wait_until(lambda: (freezer / "freezer.state").read_text() == "FROZEN\n")
-    container.write("end", "")
+    container.write("end", "\n")
     container.until(lambda: container.read("stderr").count("\n") >= 2, "a report")
     (freezer / "freezer.state").write_text("THAWED")
     assert container.wait() == 3
-    assert re.search(r"survivors=1 phase=killed .*\n.* state=D .*stubborn leftover", container.read("stderr"))
+    assert re.search(rf"survivors=1 phase=killed .*\n.* pid={inside} state=D .*stubborn", container.read("stderr"))
