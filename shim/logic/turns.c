@@ -186,12 +186,13 @@ static bool is_released(const ProcessTree *tree, const Process *process)
 static void visit(const Turns *turns, const ProcessTree *tree, Process *process, Milliseconds now)
 {
     Marks *marks = &process->marks;
-    if (is_released(tree, process) && marks->signal == 0)
+    const bool released = is_released(tree, process);
+    if (released && marks->signal == 0)
         marks->signal = probe_heard_signal(process);
 
     /* A look is not atomic: an orphan's shell may have been read just before it forwarded and ended. What
      * it sent is known only on release. */
-    const bool held = marks->frozen_for != 0 && !is_released(tree, process);
+    const bool held = marks->frozen_for != 0 && !released;
     const bool orphaned_heir = marks->heir_of != 0 && marks->heir_of != process->links.parent->pid;
     const bool leftover = turns->workload_over && is_unclaimed_leftover(tree, process);
     const bool abandoned = is_abandoned(tree, process);
