@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from harness import REVIEW, hammer, print_table
-from support.pressure import STALLS, cpu_seconds, keep_alive, memory_mib, post, samples, stalled
+from support.pressure import STALLS, cpu_seconds, keep_alive, memory_mib, metric, post, stalled
 from support.reviews import container, padded_review, pod, review
 from support.webhook import Webhook
 
@@ -71,7 +71,7 @@ def soak(directory: Path) -> None:
             load = pool.submit(hammer, f"{server.url}/mutate", 105, 64)
             while counts[-1] < MILLION and not wait([load], timeout=5).done:
                 sizes.append(memory_mib(server.process.pid, "VmRSS"))
-                counts.append(int(samples(server.get("/metrics").text)[REVIEWS]))
+                counts.append(int(metric(server, REVIEWS)))
                 server.log.write_bytes(b"")
             load.result()
     marks = sorted({0, len(sizes) // 4, len(sizes) // 2, len(sizes) - 1})

@@ -18,6 +18,7 @@ from support.pressure import (
     is_sanitized,
     keep_alive,
     memory_mib,
+    metric,
     post,
     samples,
     stall,
@@ -49,11 +50,11 @@ def server(serve):
 
 
 def in_flight(server):
-    return samples(server.get("/metrics").text)["lastcall_http_in_flight_bytes"]
+    return metric(server, "lastcall_http_in_flight_bytes")
 
 
 def refusals(server, reason):
-    return samples(server.get("/metrics").text)[f'lastcall_http_refusals_total{{reason="{reason}"}}']
+    return metric(server, f'lastcall_http_refusals_total{{reason="{reason}"}}')
 
 
 def answer_on(connection):
@@ -178,7 +179,7 @@ def test_1000_stalled_connections(server, how):
     with stalled(server, how, 1000):
         assert patch_of(server.post("/mutate", ORDINARY).json())
         wait_until(sleeps, "the server to sleep")
-        assert samples(server.get("/metrics").text)["lastcall_http_connections"] > 1000
+        assert metric(server, "lastcall_http_connections") > 1000
 
 
 def test_a_connection_past_the_limit_is_closed_at_once(server):

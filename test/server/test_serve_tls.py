@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from support import tls
-from support.pressure import dial, dial_tls, keep_alive, post, samples
+from support.pressure import dial, dial_tls, keep_alive, metric, post
 from support.programs import LASTCALL, ROOT, run, tool
 from support.reviews import padded_review, pod, review
 from support.waiting import wait_until
@@ -20,10 +20,6 @@ BODY = review(pod())
 def presents(server, pair):
     with dial_tls(server.port, server.trust) as connection:
         return connection.getpeercert(binary_form=True) == ssl.PEM_cert_to_DER_cert(pair.cert.read_text())
-
-
-def metric(server, name):
-    return samples(server.get("/metrics").text)[name]
 
 
 class Volume:

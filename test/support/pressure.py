@@ -42,6 +42,10 @@ def samples(page: str) -> dict[str, float]:
     return {series: float(value) for series, value in pairs}
 
 
+def metric(server: Webhook, series: str) -> float:
+    return samples(server.get("/metrics").text)[series]
+
+
 def dial(port: int) -> socket.socket:
     return socket.create_connection(("127.0.0.1", port), PATIENCE)
 
